@@ -1,0 +1,1 @@
+"""Events as OpenTelemetry log records and spans, and their delivery."""

@@ -1,0 +1,1 @@
+"""Redaction, pseudonyms and the policy over OTLP messages. No I/O."""
