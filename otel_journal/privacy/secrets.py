@@ -1,0 +1,172 @@
+"""Find secrets in text by rules that are data, and put `[REDACTED:<rule>]` in their place.
+
+This is the reference that the Collector processor ports. All offsets are in UTF-8 bytes, and "lowered" means
+A-Z to a-z and nothing else. Patterns are RE2 in UTF-8 mode, leftmost-first, with no flags set.
+
+One pass:
+
+1. Overwrite each marker already in the text (`MARKER`) with as many `*` as it has bytes. Steps 2 to 4 look
+   at this copy.
+2. A rule runs if the lowered copy holds one of its `keywords` and, if it has `with_keywords`, one of those
+   too (keywords are lowered first). A rule with `personal` runs only when personal data is asked for.
+3. Take the successive, non-overlapping matches of `pattern`: in the lowered copy with `ignore_case`, else in
+   the copy as written. The value is the whole match if the pattern has no capture group, else the first group
+   that holds at least one byte. A match with no such value is passed over, which lets a pattern step across
+   look-alikes.
+4. A value is a hit unless it overlaps a marker, or a pattern of `unless` is found in the lowered value, or
+   one of `unless_cased` in the value as written. These see the value alone, so `^` and `$` are its ends.
+5. Hits that share a byte merge into one, named after the earliest-listed rule among them. Hits that only
+   touch stay apart. Each becomes a marker, and its id is reported, left to right.
+
+Passes repeat until one finds nothing, which makes redaction idempotent; ids accumulate. If pass number
+`MAX_PASSES` still has hits, the whole text becomes the marker of its leftmost one, and that id alone is added.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import re2
+
+MARKER = rb"\[REDACTED:[a-z0-9][a-z0-9_.-]{0,63}\]"
+MAX_PASSES = 5
+
+
+class _Hit(NamedTuple):
+    start: int
+    end: int
+    rule_index: int
+
+
+def _any_of(patterns: Iterable[str]) -> Any:
+    joined = "|".join(f"(?:{pattern})" for pattern in patterns)
+    return re2.compile(joined.encode()) if joined else None
+
+
+class _Rule:
+    """A rule whose patterns are compiled on first use: most processes never need most of them."""
+
+    def __init__(self, table: Mapping[str, Any]) -> None:
+        self._table = table
+        self.id: str = table["id"]
+        self.personal: bool = table.get("personal", False)
+        self.needs_second_keyword = bool(table.get("with_keywords"))
+
+    @cached_property
+    def _pattern(self) -> Any:
+        return re2.compile(self._table["pattern"].encode())
+
+    @cached_property
+    def _unless(self) -> Any:
+        return _any_of(self._table.get("unless", ()))
+
+    @cached_property
+    def _unless_cased(self) -> Any:
+        return _any_of(self._table.get("unless_cased", ()))
+
+    def spans(self, written: bytes, lowered: bytes) -> Iterator[tuple[int, int]]:
+        groups = range(1, self._pattern.groups + 1) or (0,)
+        for match in self._pattern.finditer(lowered if self._table.get("ignore_case") else written):
+            for group in groups:
+                start, end = match.span(group)
+                if start < end:
+                    if not self._excuses(written[start:end]):
+                        yield start, end
+                    break
+
+    def _excuses(self, value: bytes) -> bool:
+        if self._unless and self._unless.search(value.lower()):
+            return True
+        return bool(self._unless_cased and self._unless_cased.search(value))
+
+
+class Redactor:
+    """Applies rule tables that have passed `schema.secret_rules.check_rule`."""
+
+    def __init__(self, rules: Iterable[Mapping[str, Any]]) -> None:
+        self._rules: list[_Rule] = []
+        users: dict[bytes, tuple[list[int], list[int]]] = {}
+        for index, table in enumerate(rules):
+            self._rules.append(_Rule(table))
+            for side, key in enumerate(("keywords", "with_keywords")):
+                for keyword in table.get(key, ()):
+                    users.setdefault(keyword.encode().lower(), ([], []))[side].append(index)
+        self._keyword_users = list(users.values())
+        options = re2.Options()
+        options.literal = True
+        self._keywords = re2.Set.SearchSet(options)
+        for literal in users:
+            self._keywords.Add(literal)
+        self._keywords.Compile()
+
+    def redact(self, text: str, *, personal: bool = True) -> tuple[str, list[str]]:
+        """Return the redacted text and one rule id for each hit."""
+        data = text.encode()
+        rule_ids: list[str] = []
+        passes = 0
+        while hits := self._find(data, personal):
+            passes += 1
+            if passes == MAX_PASSES:
+                rule_id = self._rules[hits[0].rule_index].id
+                return f"[REDACTED:{rule_id}]", [*rule_ids, rule_id]
+            pieces, position = [], 0
+            for hit in hits:
+                rule_ids.append(self._rules[hit.rule_index].id)
+                pieces += [data[position : hit.start], f"[REDACTED:{rule_ids[-1]}]".encode()]
+                position = hit.end
+            data = b"".join([*pieces, data[position:]])
+        return (data.decode() if rule_ids else text), rule_ids
+
+    def _find(self, data: bytes, personal: bool) -> list[_Hit]:
+        markers: list[tuple[int, int]] = []
+        if b"[REDACTED:" in data:
+            data, markers = self._blank_markers(data)
+        lowered = data.lower()
+        found = self._keywords.Match(lowered)
+        if not found:
+            return []
+        hits = [
+            _Hit(start, end, index)
+            for index in self._woken_by(found)
+            if personal or not self._rules[index].personal
+            for start, end in self._rules[index].spans(data, lowered)
+            if not _overlaps(markers, start, end)
+        ]
+        return _merged(hits) if hits else hits
+
+    def _woken_by(self, keywords: list[int]) -> list[int]:
+        first: set[int] = set()
+        second: set[int] = set()
+        for keyword in keywords:
+            as_first, as_second = self._keyword_users[keyword]
+            first.update(as_first)
+            second.update(as_second)
+        return [index for index in first if index in second or not self._rules[index].needs_second_keyword]
+
+    @cached_property
+    def _marker(self) -> Any:
+        return re2.compile(MARKER)
+
+    def _blank_markers(self, data: bytes) -> tuple[bytes, list[tuple[int, int]]]:
+        spans = [match.span() for match in self._marker.finditer(data)]
+        blanked = bytearray(data)
+        for start, end in spans:
+            blanked[start:end] = b"*" * (end - start)
+        return bytes(blanked), spans
+
+
+def _overlaps(spans: list[tuple[int, int]], start: int, end: int) -> bool:
+    following = bisect_right(spans, start, key=lambda span: span[1])
+    return following < len(spans) and spans[following][0] < end
+
+
+def _merged(hits: list[_Hit]) -> list[_Hit]:
+    merged: list[_Hit] = []
+    for hit in sorted(hits):
+        if merged and hit.start < merged[-1].end:
+            last = merged[-1]
+            merged[-1] = _Hit(last.start, max(last.end, hit.end), min(last.rule_index, hit.rule_index))
+        else:
+            merged.append(hit)
+    return merged
