@@ -1,0 +1,3 @@
+from otel_journal.cli import main
+
+main()

@@ -1,0 +1,72 @@
+"""The command line. A command's module is imported only when it runs, since agents wait for `record`."""
+
+import sqlite3
+from importlib import import_module
+from typing import Any
+
+import click
+
+from otel_journal import __version__
+from otel_journal.errors import InvalidInput, JournalError
+
+# Section → command → (its module, its line in --help)
+COMMANDS = {
+    "Set up": {
+        "demo": ("demo", "Play a sample session through the whole pipeline."),
+        "install": ("setup", "Add the hook to a harness."),
+        "uninstall": ("setup", "Take the hook out again."),
+        "doctor": ("setup", "Check the path from hook to backend."),
+        "hook": ("setup", "The hook, for hand-written configuration."),
+    },
+    "Write": {
+        "record": ("write", "Record a decision, finding or other entry."),
+        "observe": ("write", "Record an observation by hand."),
+    },
+    "Read": {
+        "show": ("show", "List entries and observations."),
+    },
+    "Send": {
+        "flush": ("send", "Ingest, settle and send now."),
+        "preview": ("send", "Print what would leave this machine."),
+    },
+    "Privacy": {
+        "collector": ("collector", "Run the privacy gateway."),
+        "policy": ("policy", "List, apply or compile the privacy policy."),
+        "redact": ("policy", "Take secrets out of standard input."),
+    },
+}
+_MODULES = {name: module for section in COMMANDS.values() for name, (module, _) in section.items()}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        members = vars(import_module(f"{__name__}.{_MODULES[cmd_name]}")).values()
+        return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(10), line) for name, (_, line) in commands.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InvalidInput as error:
+            raise click.UsageError(str(error)) from error
+        except BrokenPipeError:
+            raise
+        except (JournalError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+        except sqlite3.Error as error:
+            raise click.ClickException(f"The journal failed: {error}. Run `otel-journal doctor`.") from error
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="otel-journal")
+def main() -> None:
+    """What coding agents did and why, safe to send to a shared observability stack."""

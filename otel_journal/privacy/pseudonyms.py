@@ -1,0 +1,26 @@
+"""The three things that can be done with an identity: keep it, drop it or replace it."""
+
+import hmac
+import re
+from collections.abc import Callable
+
+Identity = Callable[[str], str | None]
+
+_PSEUDONYM = re.compile(r"p1:[0-9a-f]{16}")
+
+
+def keep_identity(value: str) -> str | None:
+    return value
+
+
+def drop_identity(value: str) -> str | None:
+    """With no key, only what is already a pseudonym passes."""
+    return value if _PSEUDONYM.fullmatch(value) else None
+
+
+class Pseudonyms:
+    def __init__(self, key: bytes) -> None:
+        self._key = key
+
+    def __call__(self, value: str) -> str | None:
+        return drop_identity(value) or "p1:" + hmac.digest(self._key, value.encode(), "sha256")[:8].hex()
