@@ -1,0 +1,124 @@
+"""One program and its arguments to one step."""
+
+from .model import CHECKS, OTHER, STRENGTH, Step
+from .rules import Arguments, Program, Table
+from .special import SPECIAL, Call, task_operation
+from .targets import hosts, is_stream, paths, within
+
+_REHEARSALS = ("--dry-run", "--dryrun", "--what-if", "--no-execute")
+_NOT_APPLIED = ("--diff", "--plan", "--preview", "--preview-only", "--generate-cli-skeleton", "-h")
+_REMOTE = ("fetch_url", "download", "fetch_repo", "install_dependency", "publish", "remote_read")
+_JOURNAL = "otel-journal"
+
+
+def classify(
+    table: Table,
+    name: str,
+    program: Program,
+    arguments: Arguments,
+    rule: tuple[str, int],
+    stdin: str | None,
+    directory: str,
+) -> Step:
+    """`rule` is what the table matched: an operation, and the number of operands that named it."""
+    public_name = name if name in table.built_in else OTHER
+    operation, skip = rule
+    targets = tuple(arguments.operands[skip:])
+    verb = "".join(arguments.operands[:1]) if program.family == _JOURNAL else ""
+    if _asks_for_help(program, arguments, table.effects.get(operation)):
+        return Step(public_name, "help", "read_only")
+    if operation == "script":
+        operation = _tasks_operation(table, program, arguments, targets)
+
+    call = Call(arguments, stdin, operation)
+    call.reads = arguments.select(program.reads, skip)
+    call.writes = arguments.select(program.writes, skip)
+    call.hosts = arguments.select(program.hosts, skip)
+    if operation in _REMOTE and not program.hosts:
+        call.hosts = [word for word in targets if "://" in word and " " not in word]
+    elif operation in ("format_code", "fix_code"):
+        call.writes += targets
+    if special := SPECIAL.get(program.family):
+        special(call)
+
+    operation, effect = call.operation, table.effects[call.operation]
+    rehearsal = _is_rehearsal(arguments)
+    if rehearsal and STRENGTH[effect] >= STRENGTH["write"]:
+        operation, effect, call.writes = "dry_run", table.effects["dry_run"], []
+    mutation = None if rehearsal else _mutation(name, program, arguments)
+    if (mutation or not all(map(is_stream, call.writes))) and effect != "destructive":
+        operation, effect = (operation if effect != "read_only" else "write_file"), "write"
+    if program.family == "git":
+        for folder in arguments.values("-C"):
+            directory = within(directory, folder)
+    return Step(
+        public_name,
+        operation,
+        effect,
+        targets,
+        paths(call.reads, directory) if call.reads else (),
+        paths(call.writes, directory) if call.writes else (),
+        hosts(call.hosts) if call.hosts else (),
+        mutation,
+        verb or None,
+    )
+
+
+def classify_unlisted(name: str, words: list[str], path: str) -> Step:
+    """A program or script that the table lacks. Its name may still say that it is a check."""
+    operation = task_operation(name) if "/" in path or "." in name else "run_command"
+    targets = tuple(word for word in words if not word.startswith("-"))
+    if operation in CHECKS:
+        return Step(OTHER, operation, "execute_check", targets)
+    return Step(OTHER, "run_command", "unknown", targets)
+
+
+def _asks_for_help(program: Program, arguments: Arguments, effect: str | None) -> bool:
+    if not arguments.options and "help" not in arguments.operands:
+        return False
+    if "--help" in arguments.options or "-help" in arguments.options:
+        return arguments.options.get("--help") != ["false"]
+    if len(arguments.words) == 1 and arguments.words[0] in ("--version", "-version", "-V"):
+        return True
+    if program.family == "aws":
+        return arguments.operands[-1:] == ["help"]
+    return bool(program.mutations) and arguments.operands[:1] == ["help"] and effect != "read_only"
+
+
+def _is_rehearsal(arguments: Arguments) -> bool:
+    for name in _REHEARSALS:
+        if name in arguments.options:
+            return arguments.options[name][-1:] not in (["none"], ["false"])
+    return False
+
+
+def _mutation(name: str, program: Program, arguments: Arguments) -> str | None:
+    for pattern in program.mutations:
+        words = pattern.match(arguments)
+        if words is not None and not any(word in _NOT_APPLIED for word in _option_names(arguments)):
+            return " ".join([name, *filter(None, (word.strip("*/,") for word in words))])
+    return None
+
+
+def _option_names(arguments: Arguments) -> list[str]:
+    # Whole words only: terraform's `-chdir` holds an h.
+    names = (word.partition("=")[0] for word in arguments.words)
+    return [name for name in names if name in arguments.options]
+
+
+def _tasks_operation(table: Table, program: Program, arguments: Arguments, tasks: tuple[str, ...]) -> str:
+    names = [task for task in tasks if "=" not in task]
+    if not names:
+        return program.default
+    if program.family not in ("make", "gradle", "mvn"):  # elsewhere, later operands are the task's arguments
+        names = names[:1]
+    operations = [task_operation(name) for name in names]
+    if CHECKS.intersection(operations):  # `clean test` is a test run
+        operations = [operation for operation in operations if operation in CHECKS]
+    operation = max(operations, key=lambda name: (STRENGTH[table.effects[name]], name == "run_test"))
+    flags = (*arguments.options, *tasks)
+    if operation == "run_lint" and ("--fix" in flags or "--write" in flags):
+        return "format_files"
+    if operation == "format_code":
+        return "run_lint" if "--check" in flags else "format_files"
+    return operation

@@ -1,0 +1,239 @@
+"""Programs whose effect depends on more than a table can say: a script, a method, a query."""
+
+import re
+from collections.abc import Callable
+
+from .rules import Arguments
+from .targets import is_remote_path, is_stream
+
+
+class Call:
+    """One run of a program, as the table reads it. The functions here correct it in place."""
+
+    def __init__(self, arguments: Arguments, stdin: str | None, operation: str) -> None:
+        self.arguments = arguments
+        self.stdin = stdin
+        self.operation = operation
+        self.reads: list[str] = []
+        self.writes: list[str] = []
+        self.hosts: list[str] = []
+
+
+_TASK_WORDS = (
+    ("run_command", "deploy release publish serve start dev seed migrate setup install create generate gen"),
+    ("format_code", "fix write"),
+    ("delete_file", "clean distclean"),
+    ("run_typecheck", "typecheck types type tsc mypy pyright"),
+    ("run_lint", "lint eslint ruff clippy vet checkstyle"),
+    ("run_test", "test tests spec e2e unit coverage cov pytest jest vitest runtests bench ci"),
+    ("run_lint", "check verify validate"),
+    ("format_code", "format fmt prettier"),
+    ("run_build", "build compile bundle assemble package all dist"),
+)
+
+
+def task_operation(name: str) -> str:
+    """What a package script, make target or script file does, going by the words of its name."""
+    words = set(re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower()))
+    for operation, markers in _TASK_WORDS:
+        if not words.isdisjoint(markers.split()):
+            return operation
+    return "run_command"
+
+
+def _after_script(arguments: Arguments, *script_options: str) -> tuple[list[str], list[str]]:
+    """The inline scripts or patterns, and the files that follow them."""
+    operands = [word for word in arguments.operands if word]  # BSD's `sed -i ''`
+    if arguments.has("-f", "--file", *script_options):
+        return arguments.values(*script_options), operands
+    return operands[:1], operands[1:]
+
+
+def _grep(call: Call) -> None:
+    arguments = call.arguments
+    call.reads += (
+        arguments.operands if arguments.has("--files") else _after_script(arguments, "-e", "--regexp")[1]
+    )
+
+
+def _sed(call: Call) -> None:
+    scripts, files = _after_script(call.arguments, "-e", "--expression")
+    if call.arguments.has("-i", "-I", "--in-place"):
+        call.operation, call.writes = "edit_file", files
+        return
+    call.reads += files
+    script = "\n".join(scripts)
+    if re.fullmatch(r"[\d,$;\spq+]+", script):
+        call.operation = "read_range"
+    elif call.arguments.has("-f", "--file") or len(script) > 2000:
+        call.operation = "run_script"
+    else:
+        # What is left without substitutions and addresses is commands and flags.
+        commands = re.sub(r"[sy]([^\w\s\\])(?:(?:\\.|(?!\1)[^\\])*\1){2}|/(?:\\.|[^/\\])*/", " ", script)
+        call.writes += re.findall(r"(?:^|[\s;{\d$!])[gpiI]*[wW] *([^\s;]+)", commands)
+        if re.search(r"(?:^|[\s;{\d$!])[gpiI]*e[gp]?(?:$|[\s;}])", commands):
+            call.operation = "run_script"
+
+
+def _awk(call: Call) -> None:
+    scripts, files = _after_script(call.arguments, "-e")
+    files = [word for word in files if "=" not in word]
+    if "inplace" in call.arguments.values("-i"):
+        call.operation, call.writes = "edit_file", files
+        return
+    call.reads += files
+    script = "\n".join(scripts)
+    code = re.sub(r'"(?:\\.|[^"\\\n])*"', '""', script[:2000])
+    if call.arguments.has("-f") or len(script) > 2000:
+        call.operation = "run_script"
+    elif re.search(r"\bprintf?\b(?:[^;{}()>\n]|\([^()]*\))*>", code) and "/dev/std" not in script:
+        call.operation = "write_file"
+        call.writes += re.findall(r'> *"([^"]+)" *(?:[;}]|$)', script)
+    elif re.search(r"system *\(|\| *getline|\bprintf?\b[^;{}|]*\|[^|]", code):
+        call.operation = "run_script"
+
+
+def _perl(call: Call) -> None:
+    if call.arguments.has("-i"):
+        call.operation, call.writes = "edit_file", _after_script(call.arguments, "-e", "-E")[1]
+
+
+def _yq(call: Call) -> None:
+    files = [word for word in call.arguments.operands if word not in ("e", "eval", "ea", "eval-all")][1:]
+    if call.arguments.has("-i", "--inplace", "--in-place"):
+        call.operation, call.writes = "edit_file", files
+    else:
+        call.reads += files
+
+
+def _jq(call: Call) -> None:
+    # These take a name and a value; the table has taken the name.
+    skip = len(call.arguments.values("--arg", "--argjson", "--slurpfile", "--rawfile"))
+    call.reads += call.arguments.operands[skip + (not call.arguments.has("-f")) :]
+
+
+def _copy(call: Call) -> None:
+    operands = call.arguments.operands
+    if folder := call.arguments.values("-t", "--target-directory"):
+        call.reads, call.writes = list(operands), folder
+
+
+def _remote_copy(call: Call) -> None:
+    operands = call.arguments.operands
+    call.hosts = [word for word in operands if is_remote_path(word)]
+    call.reads = [word for word in operands[:-1] if not is_remote_path(word)]
+    if call.operation == "inspect":
+        call.operation = "remote_read" if call.hosts else "inspect"
+    elif operands and not is_remote_path(operands[-1]):
+        call.writes = operands[-1:]
+    elif call.operation == "write_file":
+        call.operation = "remote_call"
+
+
+def _dd(call: Call) -> None:
+    call.reads = [type(word)(word[3:]) for word in call.arguments.operands if word.startswith("if=")]
+    call.writes = [type(word)(word[3:]) for word in call.arguments.operands if word.startswith("of=")]
+
+
+def _tar(call: Call) -> None:
+    arguments = call.arguments
+    archive, modes = (
+        arguments.values("-f", "--file"),
+        {name[1] for name in arguments.options if len(name) == 2},
+    )
+    if arguments.positions[:1] == [0]:  # `tar czf`, with no dash
+        modes |= set(arguments.operands[0])
+        archive = archive or (arguments.operands[1:2] if "f" in modes else [])
+    if "t" in modes or arguments.has("--list"):
+        call.operation, call.reads = "list", archive
+    elif "x" in modes or arguments.has("--extract"):
+        call.reads, call.writes = archive, arguments.values("-C", "--directory")
+    else:
+        call.writes = archive
+
+
+def _download_names(urls: list[str]) -> list[str]:
+    return [
+        type(url)(url.partition("?")[0].partition("://")[2].partition("/")[2].rpartition("/")[2])
+        for url in urls
+    ]
+
+
+def _curl(call: Call) -> None:
+    if call.arguments.has("-O", "--remote-name", "--remote-name-all"):
+        call.operation = "download"
+        call.writes += _download_names(call.arguments.operands)
+
+
+def _wget(call: Call) -> None:
+    arguments = call.arguments
+    if not arguments.has("-O", "--output-document", "--spider"):
+        call.operation = "download"
+        if not arguments.has("-P", "--directory-prefix", "-r"):
+            call.writes += _download_names(arguments.operands)
+
+
+def _httpie(call: Call) -> None:
+    call.hosts = [word for word in call.arguments.operands if not (word.isalpha() and word.isupper())][:1]
+
+
+def _dig(call: Call) -> None:
+    # A look-up contacts the resolver, not the name that it asks about.
+    call.hosts = [word for word in call.arguments.operands if word.startswith("@")]
+
+
+def _git(call: Call) -> None:
+    arguments = call.arguments
+    verb, operands = "".join(arguments.operands[:1]), arguments.operands[1:]
+    if verb in ("clone", "fetch", "pull", "push", "ls-remote"):
+        call.hosts = [word for word in operands[:1] if is_remote_path(word)]
+    elif verb == "submodule":
+        call.hosts = [word for word in operands if is_remote_path(word)]
+    elif verb in ("rm", "mv", "restore") and not arguments.has("--cached", "--staged", "-n", "--dry-run"):
+        call.writes += operands
+    elif verb == "checkout" and "--" in arguments.options:
+        call.writes += arguments.words[arguments.words.index("--") + 1 :]
+
+
+def _sql(call: Call) -> None:
+    arguments = call.arguments
+    embedded = call.operation == "run_script"  # a file, not a server
+    queries = arguments.operands[1:] if embedded else []
+    sql = ";".join([*queries, *arguments.values("-c", "--command", "-e", "--execute"), call.stdin or ""])
+    verbs = set(re.findall(r"(?:^|;)\s*([.\\]?\w+)", re.sub("'[^']*'", "", sql[:8000]).lower()))
+    if verbs & {"drop", "truncate", "delete"}:
+        call.operation = "delete_data"
+    elif verbs & {"insert", "update", "create", "alter", "replace", "grant", "vacuum", ".import"}:
+        call.operation = "write_data"
+    elif embedded and verbs and verbs <= {"select", "explain", ".tables", ".schema", ".indexes"}:
+        call.operation = "run_script" if len(sql) > 8000 or "writefile" in sql or "\n." in sql else "inspect"
+
+
+def _tee(call: Call) -> None:
+    if all(map(is_stream, call.writes)):
+        call.operation = "transform"
+
+
+SPECIAL: dict[str, Callable[[Call], None]] = {
+    "awk": _awk,
+    "cp": _copy,
+    "curl": _curl,
+    "dd": _dd,
+    "dig": _dig,
+    "git": _git,
+    "grep": _grep,
+    "http": _httpie,
+    "jq": _jq,
+    "mysql": _sql,
+    "perl": _perl,
+    "psql": _sql,
+    "rg": _grep,
+    "rsync": _remote_copy,
+    "scp": _remote_copy,
+    "sed": _sed,
+    "sqlite3": _sql,
+    "tar": _tar,
+    "tee": _tee,
+    "wget": _wget,
+    "yq": _yq,
+}

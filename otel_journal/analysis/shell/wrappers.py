@@ -1,0 +1,179 @@
+"""Programs that run other programs: `sudo`, `uv run`, `bash -c`, `ssh`, `find -exec`, `python -m`."""
+
+import re
+from collections.abc import Callable
+
+from .classify import classify, classify_unlisted
+from .model import OTHER, UNKNOWN_STEP, Step, TooComplex
+from .rules import Arguments, Program, Table
+from .syntax import Computed
+from .targets import paths, within
+
+MAX_WRAPPERS = 16
+
+_FIND_RUNNERS = ("-exec", "-execdir", "-ok", "-okdir", "-x", "-X", "--exec", "--exec-batch")
+_CHANGES_DIRECTORY = {
+    "env": ("-C", "--chdir"),
+    "uv": ("--directory",),
+    "pnpm": ("-C", "--dir"),
+    "yarn": ("--cwd",),
+}
+
+
+class Resolver:
+    """Turns an argument list into the steps that it really runs."""
+
+    def __init__(self, table: Table, run_script: Callable[[str, str, bool], list[Step]]) -> None:
+        self._table = table
+        self._run_script = run_script  # text, directory, pipefail
+
+    def steps(self, words: list[str], stdin: str | None, directory: str, depth: int = 0) -> list[Step]:
+        if depth > MAX_WRAPPERS:
+            raise TooComplex
+        path, rest = words[0], words[1:]
+        folder, _, name = path.rpartition("/")
+        name, program = self._look_up(name)
+        if program is None:
+            return [classify_unlisted(name, rest, path)]
+        arguments = Arguments(rest, program.options)
+        family = program.family
+
+        if family in ("python", "sh", "eval"):
+            if steps := self._interpreter(family, arguments, stdin, directory, depth):
+                return steps
+        elif family in ("find", "fd") and any(word in _FIND_RUNNERS for word in rest):
+            return self._find(path, rest, directory, depth)
+
+        action, skip = _first_rule(program, arguments)
+        if action not in ("wraps", "enters"):
+            step = classify(self._table, name, program, arguments, (action, skip), stdin, directory)
+            if folder and step.effect == "read_only" and not folder.endswith("bin"):
+                step = step._replace(operation="run_command", effect="unknown")  # `./test` is not test(1)
+            return [step]
+
+        start = arguments.positions[skip]
+        own, inner = Arguments(rest[:start], program.options), rest[start:]
+        while len(inner) > 1 and inner[0].partition("=")[0].isidentifier() and "=" in inner[0]:
+            inner = inner[1:]
+        outer = classify(self._table, name, program, own, (program.default, 0), None, directory)
+        if outer.operation == "help" or (family == "env" and "=" in inner[0]):
+            return [outer]
+        for folder in own.values(*_CHANGES_DIRECTORY.get(family, ())):
+            directory = within(directory, folder)
+        if family == "xargs":
+            placeholders = own.values("-I")
+            inner = [Computed(word) if any(mark in word for mark in placeholders) else word for word in inner]
+            inner, stdin = [*inner, Computed("$input")], None
+        if family in ("ssh", "watch") or (len(inner) == 1 and " " in inner[0]):
+            # Given a shell by ssh, what is piped in is the script.
+            shell = stdin and inner[0] in ("bash", "sh") and "-c" not in inner
+            steps = self._run_script(stdin if stdin and shell else " ".join(inner), directory, False)
+        else:
+            steps = self.steps(inner, stdin, directory, depth + 1)
+        if action == "enters":  # another machine's files and journal are not this one's
+            return [
+                outer,
+                *(step._replace(reads=(), writes=(), hosts=(), journal_verb=None) for step in steps),
+            ]
+        return [outer, *steps] if outer.writes else steps
+
+    def _look_up(self, name: str) -> tuple[str, Program | None]:
+        if program := self._table.get(name):
+            return name, program
+        # python3.12, gcc-13, prettier@3, git.exe
+        plain = re.sub(r"(?:@[\w.^~-]*|==[\d.]*|-?\d[\d.]{0,8}|\.exe|\.cmd)$", "", name[:100])
+        program = self._table.get(plain)
+        return (plain if program else name), program
+
+    def _interpreter(
+        self, family: str, arguments: Arguments, stdin: str | None, directory: str, depth: int
+    ) -> list[Step]:
+        """The steps of a shell's or Python's script or module; none if the table should decide."""
+        words = list(arguments.words)
+        if family == "eval":
+            return self._script(" ".join(words), Computed in map(type, words), directory, False)
+        end = arguments.positions[0] if arguments.positions else len(words)
+        if family == "python":
+            for index, word in enumerate(words[: end + 1]):
+                if word == "-c":
+                    return []
+                if word.startswith("-m") or (word[:1] == "-" and word[1:].isalpha() and word[-1] == "m"):
+                    module = [word[2:]] if word.startswith("-m") and word[2:] else []
+                    module += words[index + 1 :]
+                    if module and module[0] in ("otel_journal", "otel_journal.cli"):
+                        module[0] = "otel-journal"
+                    return self._known("python", module, stdin, directory, depth)
+        else:
+            own = Arguments(words[:end], frozenset(("-o", "-O")))
+            if own.has("-n"):
+                return []
+            pipefail = "pipefail" in own.values("-o")
+            if own.has("-c") and end < len(words):
+                return self._script(words[end], isinstance(words[end], Computed), directory, pipefail)
+            if stdin is not None and (end == len(words) or own.has("-s") or words[end] == "-"):
+                return self._script(stdin, False, directory, pipefail)
+        if words[end:] and words[end] != "-":
+            script = [words[end] if "/" in words[end] else "./" + words[end], *words[end + 1 :]]
+            return self._known(family, script, stdin, directory, depth)
+        return []
+
+    def _known(
+        self, host: str, words: list[str], stdin: str | None, directory: str, depth: int
+    ) -> list[Step]:
+        """A module or script file, credited to its interpreter unless the table knows it."""
+        steps = self.steps(words, stdin, directory, depth + 1) if words else []
+        if len(steps) == 1 and steps[0].program == OTHER and not steps[0].mutation:
+            operation = "run_script" if steps[0].operation == "run_command" else steps[0].operation
+            return [steps[0]._replace(program=host, operation=operation)]
+        return steps
+
+    def _script(self, text: str, computed: bool, directory: str, pipefail: bool) -> list[Step]:
+        steps = self._run_script(text, directory, pipefail)
+        return [*steps, UNKNOWN_STEP] if computed else steps
+
+    def _find(self, path: str, words: list[str], directory: str, depth: int) -> list[Step]:
+        own: list[str] = []
+        commands: list[list[str]] = []
+        current = own
+        for word in words:
+            if current is own and word in _FIND_RUNNERS:
+                commands.append(current := [])
+            elif current is not own and (word == ";" or (word == "+" and current[-1:] == ["{}"])):
+                current = own
+            else:
+                current.append(word)
+        steps = self.steps([path, *own], None, directory, depth + 1)
+        for command in filter(None, commands):
+            steps += self.steps(command, None, directory, depth + 1)
+        return steps
+
+
+def _first_rule(program: Program, arguments: Arguments) -> tuple[str, int]:
+    for action, pattern in program.rules:
+        matched = pattern.match(arguments)
+        if action in ("wraps", "enters"):
+            if matched is None and pattern.forbidden:
+                # Options after the inner program's name are that program's, not the wrapper's.
+                count = len(pattern.words)
+                if count < len(arguments.positions):
+                    own = Arguments(arguments.words[: arguments.positions[count]], program.options)
+                    matched = pattern.match(own)
+            if matched is not None and len(arguments.operands) > len(matched):
+                return action, len(matched)
+        elif matched is not None:
+            # A bare `*` stands for a target, not for a word of the operation's name.
+            return action, len(matched) - (matched[-1:] == ["*"])
+    return program.default, 0
+
+
+def redirected(step: Step, reads: list[str], writes: list[str], directory: str) -> Step:
+    """The step with the files that the shell opens for it."""
+    if reads:
+        step = step._replace(reads=step.reads + paths(reads, directory))
+    if writes:
+        step = step._replace(
+            operation="write_file" if step.effect in ("read_only", "unknown") else step.operation,
+            effect="destructive" if step.effect == "destructive" else "write",
+            writes=step.writes + paths(writes, directory),
+        )
+    return step
