@@ -72,6 +72,7 @@ class Reply:
     retry_after: float | None = None
     cause: str = ""
     """Our own words and a status. Never the server's text, a header or the URL."""
+    throttled: bool = False
 
 
 def acknowledged(rejected: int, sent: int) -> Reply:

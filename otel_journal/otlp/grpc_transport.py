@@ -50,8 +50,9 @@ class GrpcTransport:
 
     def send(self, signal: Signal, request: Message) -> Reply:
         sent = signal.count(request)
+        export: grpc.UnaryUnaryMultiCallable[bytes, bytes] = self._channel.unary_unary(signal.grpc_method)
         try:
-            content: bytes = self._channel.unary_unary(signal.grpc_method)(
+            content = export(
                 request.SerializeToString(), timeout=self._target.timeout, metadata=self._metadata
             )
             return acknowledged(signal.rejected(signal.response_class.FromString(content)), sent)
@@ -90,7 +91,8 @@ def _judge(error: grpc.RpcError, sent: int) -> Reply:
     code, details, delay = error.code(), error.details() or "", _retry_delay(error)
 
     def held(why: str) -> Reply:
-        return Reply(Verdict.HELD, retry_after=delay, cause=f"gRPC {code.name}: {why}")
+        cause = f"gRPC {code.name}: {why}"
+        return Reply(Verdict.HELD, retry_after=delay, cause=cause, throttled=why == "throttled")
 
     if code is grpc.StatusCode.UNAVAILABLE:
         return held(next((why for sign, why in _UNREACHABLE.items() if sign in details), _HELD[code]))

@@ -111,7 +111,7 @@ def _judge(signal: Signal, sent: int, response: aiohttp.ClientResponse, content:
 
     def held(why: str) -> Reply:
         delay = _retry_after(response.headers.get("Retry-After", ""))
-        return Reply(Verdict.HELD, retry_after=delay, cause=f"HTTP {status}: {why}")
+        return Reply(Verdict.HELD, retry_after=delay, cause=f"HTTP {status}: {why}", throttled=status == 429)
 
     if 200 <= status < 300:
         answer = _read_acknowledgement(signal, response.content_type, content)

@@ -23,9 +23,8 @@ class Signal:
 
     def response(self, rejected: int = 0, message: str = "") -> Message:
         """An acknowledgement: a partial success if any record was rejected."""
-        if not rejected:
-            return self.response_class()
-        return self.response_class(partial_success={self.rejected_field: rejected, "error_message": message})
+        partial = {self.rejected_field: rejected, "error_message": message}
+        return self.response_class(**({"partial_success": partial} if rejected else {}))
 
     def rejected(self, response: Any) -> int:
         return max(0, int(getattr(response.partial_success, self.rejected_field)))
