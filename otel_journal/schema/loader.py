@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from otel_journal.schema.policy_file import PolicyFile
 from otel_journal.schema.programs import program_table
 from otel_journal.schema.secret_rules import default_rules
 
@@ -17,7 +18,10 @@ Field = dict[str, Any]
 
 
 class Schema:
-    def __init__(self, document: Mapping[str, Any], rules: list[dict[str, Any]]) -> None:
+    def __init__(
+        self, document: Mapping[str, Any], rules: list[dict[str, Any]], policy: PolicyFile | None = None
+    ) -> None:
+        self.policy = policy or PolicyFile()
         self.document = document
         self.rules = rules
         self.events: Mapping[str, Any] = document["events"]
@@ -51,9 +55,9 @@ class Schema:
         return {key: field for part in parts for key, field in part.items()}
 
     def resolve(self, declared: Mapping[str, Any]) -> dict[str, Field]:
-        return {key: self._resolve_field(field) for key, field in declared.items()}
+        return {key: self.resolve_field(field) for key, field in declared.items()}
 
-    def _resolve_field(self, declared: Mapping[str, Any]) -> Field:
+    def resolve_field(self, declared: Mapping[str, Any]) -> Field:
         field: Field = {"type": "string", "class": "metadata", **declared}
         if "pattern" in field:
             field["pattern"] = self.document["patterns"][field["pattern"]]
@@ -61,6 +65,18 @@ class Schema:
             field["enum"] = sorted(program_table()[field.pop("enum_from")])
         if "fields" in field:
             field["fields"] = self.resolve(field["fields"])
+        if field["type"] == "json":
+            field |= self.resolve({key: field[key] for key in ("keys", "other")})
+            field["members"] = self.resolve(field["members"])
+        return self.under_policy(field)
+
+    def under_policy(self, field: Field) -> Field:
+        """A spelled-out field, with what the policy file says about its attribute."""
+        name = field.get("name")
+        if field["class"] == "identity" and name in self.policy.clear:
+            return {**field, "clear": True}
+        if "enum" in field and name in self.policy.enums:
+            return {**field, "enum": list(dict.fromkeys([*field["enum"], *self.policy.enums[name]]))}
         return field
 
 
@@ -68,4 +84,6 @@ class Schema:
 def load_schema(policy_file: Path | None = None) -> Schema:
     """The built-in schema, with a team's policy file laid over it if one is given."""
     document = tomllib.loads(Path(__file__).with_name("journal.toml").read_text(encoding="utf-8"))
-    return Schema(document, default_rules())
+    policy = PolicyFile(policy_file)
+    # A team's rules come first, so that a hit that they share with a built-in rule has their name.
+    return Schema(document, [*policy.rules, *default_rules()], policy)

@@ -1,0 +1,115 @@
+"""`policy` and `redact`: see what the privacy policy lets through."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from otel_journal.errors import JournalError
+from otel_journal.schema import PROFILES, compile_policy, load_schema
+
+_KEY_VARIABLE = "AGENT_JOURNAL_PSEUDONYM_KEY"
+
+_policy_option = click.option(
+    "--policy",
+    "policy_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A team's policy file.",
+)
+
+
+@click.group()
+def policy() -> None:
+    """List, apply or compile the privacy policy."""
+
+
+@policy.command()
+@click.argument("source", type=click.File("rb"), default="-")
+@click.option("--profile", type=click.Choice(PROFILES), default="decisions", show_default=True)
+@_policy_option
+def apply(source: IO[bytes], profile: str, policy_file: Path | None) -> None:
+    """Filter OTLP JSON, from SOURCE or standard input, as the collector would.
+
+    The input is one request, or one on each line. Each result is a line of standard output, and the counts go
+    to standard error. Identity becomes pseudonyms if AGENT_JOURNAL_PSEUDONYM_KEY is set, and is dropped if not.
+    """
+    from otel_journal.otlp.json_codec import to_json
+    from otel_journal.privacy.otlp import OtlpPolicy
+    from otel_journal.privacy.pseudonyms import Pseudonyms, drop_identity
+
+    key = os.environ.get(_KEY_VARIABLE)
+    identity = Pseudonyms(os.fsencode(key)) if key else drop_identity
+    otlp_policy = OtlpPolicy(compile_policy(policy_file), profile, identity)
+    for request in list(_requests(source.read())):
+        click.echo(json.dumps(to_json(otlp_policy.apply(request).request), separators=(",", ":")))
+    counts = otlp_policy.counts
+    for title, counter in (
+        ("Records passed", dict(counts.passed_records)),
+        ("Records dropped", {" ".join(labels): count for labels, count in counts.dropped_records.items()}),
+        ("Fields dropped", dict(counts.dropped_fields)),
+        ("Redactions", dict(counts.redactions)),
+    ):
+        listed = ", ".join(f"{label} {count}" for label, count in sorted(counter.items()))
+        click.echo(f"{title}: {listed or 'none'}", err=True)
+
+
+def _requests(data: bytes) -> Iterator[Any]:
+    from otel_journal.otlp.json_codec import from_json
+
+    lines = [(number, line) for number, line in enumerate(data.splitlines(), 1) if line.strip()]
+    one_a_line = len(lines) > 1 and lines[0][1].rstrip().endswith(b"}") and lines[1][1].startswith(b"{")
+    for number, document in lines if one_a_line else [(0, data)]:
+        try:
+            yield from_json(document)[1]
+        except ValueError as error:
+            raise JournalError(f"Line {number}: {error}" if number else f"The input: {error}") from None
+
+
+@policy.command()
+@click.option(
+    "--profile", type=click.Choice(PROFILES), default=PROFILES[-1], help="Only what it lets through."
+)
+@_policy_option
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--markdown", is_flag=True, help="Print a Markdown page.")
+def fields(profile: str, policy_file: Path | None, as_json: bool, markdown: bool) -> None:
+    """List every attribute that can pass, under the lowest profile that has it."""
+    from otel_journal.schema.reference import as_markdown, field_rows
+
+    if as_json and markdown:
+        raise click.UsageError("Give --json or --markdown, not both.")
+    rows = field_rows(policy_file, profile)
+    if as_json:
+        click.echo(json.dumps(rows, indent=2))
+    elif markdown:
+        click.echo(as_markdown(rows), nl=False)
+    else:
+        keys = ("profile", "service", "attribute", "type", "limit")
+        table = [
+            [key.upper() for key in keys],
+            *([row[key].replace("`", "") for key in keys] for row in rows),
+        ]
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        for line in dict.fromkeys("  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table):
+            click.echo(line)
+
+
+@policy.command("compile")
+@_policy_option
+def compile_command(policy_file: Path | None) -> None:
+    """Check the policy, and print it as the JSON that the Collector processor reads."""
+    click.echo(json.dumps(compile_policy(policy_file), separators=(",", ":")))
+
+
+@click.command()
+@_policy_option
+def redact(policy_file: Path | None) -> None:
+    """Copy standard input to standard output, without secrets, e-mail addresses and home folders."""
+    from otel_journal.privacy.secrets import Redactor
+
+    text = sys.stdin.buffer.read().decode(errors="replace")
+    sys.stdout.buffer.write(Redactor(load_schema(policy_file).rules).redact(text)[0].encode())

@@ -1,0 +1,200 @@
+"""The policy for a list of attributes. Those that stay keep their order.
+
+Each dropped attribute is counted under the first reason that applies:
+
+    unknown      the record has no such field
+    duplicate    the key came before; only the first is ever looked at
+    profile      the profile lacks its class, or lacks `content` while one of `content_with` is a non-empty string
+    private      it has the disclosure's class, and the record is not shared
+    own_command  it is `actions` or `content`, the record runs `otel-journal`, and this is not that command
+    context      an attribute in `never_with` has one of the listed values, as sent
+    type, limit, secret, no_key   see values.py
+    context      last of all: none of `only_with` is kept, here or on the span that has this event
+
+A record runs `otel-journal` if a `command` or `json` field of it, or of one of its known span events, does.
+
+Harnesses send numbers and booleans as strings, so these are converted first: `INTEGER` for an int, `DECIMAL`
+for a double, `true` and `false` for a bool. A double below 1e18 in size is cut to a whole number for an int.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import re2
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+
+from otel_journal.privacy.arguments import Arguments
+from otel_journal.privacy.values import Cleaner, ValuePolicy
+from otel_journal.schema import Field
+
+INTEGER = re.compile(r"-?[0-9]{1,18}")
+DECIMAL = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,24})?")
+
+Values = dict[str, Any]
+
+_SCALARS = frozenset(("string_value", "int_value", "double_value", "bool_value"))
+_BOOLEANS = {"true": True, "false": False}
+_NO_VALUES: Values = {}
+
+
+def first_string(attributes: Iterable[KeyValue], key: str) -> str:
+    """The first attribute with this key, if it is a string."""
+    for attribute in attributes:
+        if attribute.key == key:
+            return attribute.value.string_value
+    return ""
+
+
+def write(values: Values, attributes: Any) -> None:
+    add = attributes.add
+    for key, value in values.items():
+        target = add(key=key).value
+        kind = type(value)
+        if kind is str:
+            target.string_value = value
+        elif kind is int:
+            target.int_value = value
+        elif kind is bool:
+            target.bool_value = value
+        elif kind is float:
+            target.double_value = value
+        else:
+            for item in value:
+                target.array_value.values.add(string_value=item)
+
+
+def _plain(value: AnyValue) -> Any:
+    """A scalar or a list of scalars. Anything else is None, which no type takes."""
+    kind = value.WhichOneof("value")
+    if kind == "array_value":
+        return [v.string_value if v.HasField("string_value") else None for v in value.array_value.values]
+    return getattr(value, kind) if kind in _SCALARS else None
+
+
+def _as_int(value: Any) -> Any:
+    if (type(value) is str and INTEGER.fullmatch(value)) or (type(value) is float and abs(value) < 1e18):
+        return int(value)
+    return value
+
+
+def _as_double(value: Any) -> Any:
+    return float(value) if type(value) is str and DECIMAL.fullmatch(value) else value
+
+
+def _as_bool(value: Any) -> Any:
+    return _BOOLEANS.get(value, value) if type(value) is str else value
+
+
+_CONVERSIONS = {"int": _as_int, "double": _as_double, "bool": _as_bool}
+
+
+class FieldPolicies:
+    """One cleaner for each field of a compiled policy, made on first use."""
+
+    def __init__(self, compiled: Mapping[str, Any], values: ValuePolicy) -> None:
+        self.specs: Sequence[Field] = compiled["fields"]
+        self.disclosure: Mapping[str, Any] = compiled["disclosure"]
+        self.values = values
+        self._cleaners: dict[int, Cleaner] = {}
+        self._shapes: dict[int, Shape] = {}
+        self.pattern = cache(lambda pattern: re2.compile(pattern.encode()))
+
+    def shape(self, record: Mapping[str, Any]) -> "Shape":
+        if id(record) not in self._shapes:
+            self._shapes[id(record)] = Shape(record, self)
+        return self._shapes[id(record)]
+
+    def cleaner(self, index: int) -> Cleaner:
+        if index not in self._cleaners:
+            self._cleaners[index] = self._new_cleaner(self.specs[index])
+        return self._cleaners[index]
+
+    def _new_cleaner(self, spec: Field) -> Cleaner:
+        if spec["type"] == "json" and self.values.allows(spec):
+            return Arguments(spec, self.specs, self.values)
+        clean = self.values.cleaner(spec)
+        convert = _CONVERSIONS.get(spec["type"])
+        return (lambda value: clean(convert(value))) if convert else clean
+
+
+class Shape:
+    """The attributes that one kind of record may have."""
+
+    def __init__(self, record: Mapping[str, Any], fields: FieldPolicies) -> None:
+        self._record = record
+        self._values = fields.values
+        self._dropped = fields.values.counts.dropped_fields
+        self._disclosure = fields.disclosure
+        self._cleaners = {fields.specs[index]["name"]: fields.cleaner(index) for index in record["fields"]}
+        specs = (fields.specs[index] for index in record["fields"])
+        allowed = {spec["name"]: spec for spec in specs if self._values.allows(spec)}
+        self._guarded = {
+            n: spec for n, spec in allowed.items() if spec["class"] not in ("metadata", "identity")
+        }
+        self._commands = [n for n, spec in allowed.items() if spec.get("command") or spec["type"] == "json"]
+        self._only_with = {n: spec["only_with"] for n, spec in allowed.items() if "only_with" in spec}
+
+    def read(self, attributes: Iterable[KeyValue], skip: str | None = None) -> Values:
+        """The known attributes, as they were sent. `skip` is one that the caller writes anew."""
+        given: Values = {}
+        known = self._cleaners
+        for attribute in attributes:
+            key = attribute.key
+            if key not in known:
+                if key != skip:
+                    self._dropped["unknown"] += 1
+            elif key in given:
+                self._dropped["duplicate"] += 1
+            else:
+                value = attribute.value
+                given[key] = value.string_value or _plain(value)
+        return given
+
+    def is_private_entry(self, attributes: Iterable[KeyValue]) -> bool:
+        return bool(self._record.get("entry")) and (
+            first_string(attributes, self._disclosure["key"]) not in self._disclosure["shared"]
+        )
+
+    def runs_own_command(self, given: Values) -> bool:
+        return any(self._is_own(name, given[name]) for name in self._commands if name in given)
+
+    def clean(self, given: Values, own: bool | None = None, parent: Values = _NO_VALUES) -> Values:
+        cleaners, guarded = self._cleaners, self._guarded
+        if not guarded:
+            return {key: clean for key, value in given.items() if (clean := cleaners[key](value)) is not None}
+        if own is None:
+            own = self.runs_own_command(given)
+        kept: Values = {}
+        for key, value in given.items():
+            clean = self._clean_guarded(key, given, own) if key in guarded else cleaners[key](value)
+            if clean is not None:
+                kept[key] = clean
+        for key, needed in self._only_with.items():
+            if key in kept and not any(name in kept or name in parent for name in needed):
+                del kept[key]
+                self._dropped["context"] += 1
+        return kept
+
+    def _is_own(self, name: str, value: Any) -> bool:
+        if type(value) is not str:
+            return False
+        clean = self._cleaners[name]
+        return clean.is_own(value) if isinstance(clean, Arguments) else self._values.commands.is_own(value)
+
+    def _clean_guarded(self, key: str, given: Values, own: bool) -> Any:
+        spec, clean, value = self._guarded[key], self._cleaners[key], given[key]
+        is_content = any(
+            type(given.get(name)) is str and given[name] for name in spec.get("content_with", ())
+        )
+        if is_content and not self._values.allows({"class": "content"}):
+            return self._values.drop("profile")
+        if spec["class"] == self._disclosure["class"]:
+            shared = given.get(self._disclosure["key"]) in self._disclosure["shared"]
+            return clean(value) if shared else self._values.drop("private")
+        if own and not (key in self._commands and self._is_own(key, value)):
+            return self._values.drop("own_command")
+        if any(given.get(name) in values for name, values in spec.get("never_with", {}).items()):
+            return self._values.drop("context")
+        return clean(value, own) if isinstance(clean, Arguments) else clean(value)

@@ -1,0 +1,46 @@
+"""The policy for log records.
+
+A record's name is its `event_name` if the service has such a record, else its attribute `name_key`. The result
+has that name in both places (the attribute comes first), and the record's fixed `body`. A time of zero becomes
+the observed time. A severity number outside 1 to 24 becomes 0, and the severity text is made from the number.
+Flags keep their low 8 bits. Each id that is not valid is cleared, the span id also under `clear_span_id`.
+"""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from otel_journal.privacy.attributes import first_string, write
+from otel_journal.privacy.records import SPAN_ID_BYTES, TRACE_ID_BYTES, RecordPolicy, valid_id
+
+_LEVELS = ("TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL")
+_SEVERITY_TEXTS = {number: _LEVELS[(number - 1) // 4] for number in range(1, 25)}
+
+
+class LogPolicy(RecordPolicy):
+    signal = "logs"
+    path = ("resource_logs", "scope_logs", "log_records")
+
+    def copy(self, source: Any, section: Mapping[str, Any], origin: Hashable, target: Any) -> None:
+        records, name_key, attributes = section["records"], section["name_key"], source.attributes[:]
+        name = source.event_name
+        if name not in records:
+            name = first_string(attributes, name_key)
+        if name not in records:
+            return self._drop_unknown(name, section)
+        shape = self._fields.shape(records[name])
+        if shape.is_private_entry(attributes):
+            return self.drop("private")
+        severity = source.severity_number
+        record = target.add(
+            event_name=name,
+            time_unix_nano=source.time_unix_nano or source.observed_time_unix_nano,
+            observed_time_unix_nano=source.observed_time_unix_nano,
+            severity_number=severity if severity in _SEVERITY_TEXTS else 0,
+            severity_text=_SEVERITY_TEXTS.get(severity, ""),
+            flags=source.flags & 0xFF,
+            trace_id=valid_id(source.trace_id, TRACE_ID_BYTES),
+            span_id=b"" if section.get("clear_span_id") else valid_id(source.span_id, SPAN_ID_BYTES),
+        )
+        record.body.string_value = records[name]["body"]
+        write({name_key: name, **shape.clean(shape.read(attributes, skip=name_key))}, record.attributes)
+        return self._passed()

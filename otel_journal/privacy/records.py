@@ -1,0 +1,52 @@
+"""What the policies for log records, spans and metrics have in common."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, ClassVar
+
+from otel_journal.privacy.attributes import FieldPolicies
+
+# Known noise. It is counted, but the sender is not told, since there is nothing for it to put right.
+INTERNAL = "internal"
+TRACE_ID_BYTES = 16
+SPAN_ID_BYTES = 8
+
+
+def valid_id(value: bytes, size: int) -> bytes:
+    """The id, or nothing if it has the wrong length or is all zeros."""
+    return value if len(value) == size and any(value) else b""
+
+
+class RecordPolicy:
+    """Rebuilds one signal's records for one request, and counts them."""
+
+    signal: ClassVar[str]
+    # The repeated fields that lead from the request to its records.
+    path: ClassVar[tuple[str, str, str]]
+
+    def __init__(self, fields: FieldPolicies) -> None:
+        self.rejected = 0
+        self._fields = fields
+        self._counts = fields.values.counts
+
+    def copy(self, source: Any, section: Mapping[str, Any], origin: Hashable, target: Any) -> None:
+        """Adds what may pass of one record to `target`. `origin` stands for its clean resource and scope."""
+        raise NotImplementedError
+
+    def size(self, source: Any) -> int:
+        return 1
+
+    def drop(self, reason: str, count: int = 1) -> None:
+        if count:
+            self._counts.dropped_records[self.signal, reason] += count
+            self.rejected += 0 if reason == INTERNAL else count
+
+    def drop_fields(self, count: int) -> None:
+        if count:
+            self._counts.dropped_fields["unknown"] += count
+
+    def _drop_unknown(self, name: str, section: Mapping[str, Any], count: int = 1) -> None:
+        ignored = "ignore" in section and self._fields.pattern(section["ignore"]).fullmatch(name.encode())
+        self.drop(INTERNAL if ignored else "unknown_event", count)
+
+    def _passed(self) -> None:
+        self._counts.passed_records[self.signal] += 1

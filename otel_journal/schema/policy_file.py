@@ -1,0 +1,156 @@
+"""Reads and checks a team's policy file. docs/privacy.md describes it."""
+
+import re
+import tomllib
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from otel_journal.errors import JournalError
+from otel_journal.schema.secret_rules import check_rule, default_rules
+
+_PLACES = ("resource", "logs", "traces", "metrics")
+_CLASSES = ("metadata", "actions", "content", "identity")
+_LIMITS = ("enum", "pattern", "max")
+_MAX_LENGTH = 16384
+_MAX_ITEMS = 256
+
+
+class AddedAttribute(NamedTuple):
+    name: str
+    key: str
+    on: list[str]
+    services: list[str]
+    field: dict[str, Any]
+
+
+class PolicyFile:
+    """With no path, the policy that changes nothing."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._path = path
+        document = self._table("", self._read(), ("clear", "attributes", "enums", "services", "rules"))
+        self.clear = self._strings("clear", document["clear"]) if document.get("clear", []) != [] else []
+        self.enums = self._lists("enums", document.get("enums", {}))
+        self.services = self._lists("services", document.get("services", {}))
+        added = self._table("attributes", document.get("attributes", {}))
+        self.attributes = [self._attribute(name, table) for name, table in added.items()]
+        self.rules = self._rules(document.get("rules", []))
+
+    def error(self, key: str, problem: str) -> JournalError:
+        return JournalError(f"{self._path}: {key}: {problem}")
+
+    def check_names(self, services: Mapping[str, Any], fields: Iterable[Mapping[str, Any]]) -> None:
+        """Refuses names that the whole schema, native services included, does not have."""
+        fields = list(fields)
+        identities = sorted({field["name"] for field in fields if field["class"] == "identity"})
+        self._choices("clear", self.clear, identities)
+        enums = {field["name"] for field in fields if "enum" in field}
+        for name in self.enums:
+            if name in ("agent_journal.disclosure", "service.name") or name not in enums:
+                raise self.error(f'enums."{name}"', "not an enum that can be extended; see `policy fields`")
+        self._choices("services", self.services, [name for name in services if name != "otel-journal"])
+        for name, aliases in self.services.items():
+            for other, service in services.items():
+                if other != name and set(aliases) & set(service["names"]):
+                    raise self.error(f"services.{name}", f"{other} has one of these names too")
+        for added in self.attributes:
+            self._choices(f"{added.key}.services", added.services, services)
+
+    def _read(self) -> dict[str, Any]:
+        if self._path is None:
+            return {}
+        try:
+            return tomllib.loads(self._path.read_text(encoding="utf-8-sig"))
+        except OSError as error:
+            raise JournalError(f"{self._path}: cannot read the policy file: {error.strerror}") from None
+        except (ValueError, RecursionError) as error:
+            raise JournalError(f"{self._path}: not valid TOML in UTF-8: {error}") from None
+
+    def _table(self, key: str, value: Any, known: Collection[str] = ()) -> dict[str, Any]:
+        if not isinstance(value, dict):
+            raise self.error(key, "must be a table")
+        for name in value:
+            if known and name not in known:
+                hint = "; put a dotted name in quotes" if key and isinstance(value[name], dict) else ""
+                raise self.error(f"{key}.{name}".lstrip("."), f"unknown key; use {', '.join(known)}{hint}")
+        return value
+
+    def _strings(self, key: str, value: Any) -> list[str]:
+        if not isinstance(value, list) or not value or not all(isinstance(v, str) and v for v in value):
+            hint = "; put a dotted name in quotes" if isinstance(value, dict) else ""
+            raise self.error(key, f"must be a list of one or more non-empty strings{hint}")
+        return value
+
+    def _lists(self, key: str, value: Any) -> dict[str, list[str]]:
+        return {name: self._strings(f'{key}."{name}"', v) for name, v in self._table(key, value).items()}
+
+    def _choices(self, key: str, values: Iterable[Any], known: Collection[str]) -> None:
+        for value in values:
+            if not isinstance(value, str) or value not in known:
+                raise self.error(key, f"{value!r} is not one of {', '.join(known)}")
+
+    def _attribute(self, name: str, value: Any) -> AddedAttribute:
+        key = f'attributes."{name}"'
+        table = dict(self._table(key, value, ("on", "services", "type", "class", *_LIMITS, "items", "doc")))
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]{0,127}", name):
+            raise self.error(key, "a name has up to 128 letters, digits, '_', '.' and '-'")
+        on = self._strings(f"{key}.on", table.pop("on", None))
+        self._choices(f"{key}.on", on, _PLACES)
+        services = self._strings(f"{key}.services", table.pop("services")) if "services" in table else []
+        field = {"name": name, "type": "string", "class": "metadata", "doc": "From the policy file.", **table}
+        self._choices(f"{key}.type", [field["type"]], ("string", "strings", "int", "double", "bool"))
+        self._choices(f"{key}.class", [field["class"]], _CLASSES)
+        if not isinstance(field["doc"], str):
+            raise self.error(f"{key}.doc", "must be a string")
+        if field["type"] == "strings":
+            self._count(f"{key}.items", field.setdefault("items", 16), _MAX_ITEMS)
+        elif "items" in field:
+            raise self.error(f"{key}.items", 'only for type = "strings"')
+        self._check_limit(key, field)
+        return AddedAttribute(name, key, on, services, field)
+
+    def _check_limit(self, key: str, field: dict[str, Any]) -> None:
+        if field["class"] == "identity":
+            if field["type"] != "string" or "enum" in field or "pattern" in field:
+                raise self.error(key, "an identity is a string, with no enum or pattern")
+            # A pseudonym has to fit too.
+            self._count(f"{key}.max", field.setdefault("max", 256), _MAX_LENGTH, least=19)
+        limits = [limit for limit in _LIMITS if limit in field]
+        if field["type"] not in ("string", "strings"):
+            if limits:
+                raise self.error(f"{key}.{limits[0]}", "only for strings")
+        elif len(limits) != 1:
+            raise self.error(key, "needs exactly one of enum, pattern and max")
+        elif "enum" in field:
+            self._strings(f"{key}.enum", field["enum"])
+        elif "pattern" in field:
+            self._check_rule(key, {"id": "limit", "keywords": ["-"], "pattern": field["pattern"]})
+        elif field["class"] == "metadata":
+            raise self.error(
+                f"{key}.max", 'free text is not metadata; use enum or pattern, or class = "actions"'
+            )
+        else:
+            self._count(f"{key}.max", field["max"], _MAX_LENGTH)
+
+    def _count(self, key: str, value: Any, most: int, least: int = 1) -> None:
+        if type(value) is not int or not least <= value <= most:
+            raise self.error(key, f"must be a whole number from {least} to {most}")
+
+    def _rules(self, rules: Any) -> list[dict[str, Any]]:
+        if not isinstance(rules, list):
+            raise self.error("rules", "write each rule under [[rules]]")
+        taken = {rule["id"] for rule in default_rules()} if rules else set()
+        for number, rule in enumerate(rules, 1):
+            key = f"rules[{number}]"
+            self._check_rule(key, self._table(key, rule))
+            if rule["id"] in taken:
+                raise self.error(f"{key}.id", f"there is already a rule {rule['id']}")
+            taken.add(rule["id"])
+        return rules
+
+    def _check_rule(self, key: str, rule: Mapping[str, Any]) -> None:
+        try:
+            check_rule(rule)
+        except ValueError as error:
+            raise JournalError(f"{self._path}: {key}.{error}") from None
