@@ -11,6 +11,7 @@ from google.rpc.error_details_pb2 import RetryInfo
 from google.rpc.status_pb2 import Status
 
 from otel_journal.errors import JournalError
+from otel_journal.gateway.decoding import Body
 from otel_journal.gateway.pipeline import Pipeline
 from otel_journal.gateway.refusals import Reason, Refusal
 from otel_journal.gateway.settings import Address
@@ -66,7 +67,7 @@ def _export(
     try:
         with pipeline.admit(signal, authorization):
             body = _read(messages, call, pipeline.settings.upload_timeout)
-            return pipeline.export(signal, partial(signal.request_class.FromString, body)).SerializeToString()
+            return pipeline.export(signal, Body(body)).SerializeToString()
     except Refusal as refusal:
         code = grpc.StatusCode[refusal.reason.grpc_code]
         if refusal.retry_after is not None:

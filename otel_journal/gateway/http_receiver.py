@@ -1,8 +1,6 @@
 """OTLP/HTTP, `/healthz` and `/metrics`."""
 
 import asyncio
-import gzip
-import io
 import json
 import logging
 import math
@@ -10,7 +8,6 @@ import os
 import socket
 import ssl
 import threading
-import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -23,10 +20,11 @@ from google.rpc import code_pb2, status_pb2
 
 from otel_journal.errors import JournalError
 from otel_journal.gateway import metrics
+from otel_journal.gateway.decoding import Body, check_size
 from otel_journal.gateway.pipeline import Pipeline
 from otel_journal.gateway.refusals import Reason, Refusal
 from otel_journal.gateway.settings import Address
-from otel_journal.otlp.json_codec import from_json, to_json
+from otel_journal.otlp.json_codec import to_json
 from otel_journal.otlp.signals import SIGNALS, Signal
 
 _JSON = "application/json"
@@ -83,7 +81,7 @@ class _Receiver:
     def __init__(self, pipeline: Pipeline, workers: ThreadPoolExecutor) -> None:
         self._pipeline = pipeline
         self._workers = workers
-        self._max_bytes = pipeline.settings.max_request_bytes
+        self._settings = pipeline.settings
 
     def application(self) -> web.Application:
         application = web.Application()
@@ -107,43 +105,23 @@ class _Receiver:
             with self._pipeline.admit(signal, request.headers.get("Authorization", "")):
                 if request.content_type not in (_JSON, _PROTOBUF) or encoding not in ("", "identity", "gzip"):
                     raise Refusal(Reason.MEDIA_TYPE)
-                decode = partial(self._decode, signal, await self._read(request), encoding == "gzip", is_json)
-                answer = await asyncio.wrap_future(
-                    self._workers.submit(self._pipeline.export, signal, decode)
-                )
+                body = Body(await self._read(request), is_json, gzipped=encoding == "gzip")
+                answer = await asyncio.wrap_future(self._workers.submit(self._pipeline.export, signal, body))
         except Refusal as refusal:
             return _refuse(refusal, is_json)
         return _respond(200, answer, is_json)
 
     async def _read(self, request: web.Request) -> bytes:
-        self._check_size(request.content_length or 0)
+        check_size(request.content_length or 0, self._settings)
         body = bytearray()
         try:
-            async with asyncio.timeout(self._pipeline.settings.upload_timeout):
+            async with asyncio.timeout(self._settings.upload_timeout):
                 async for chunk in request.content.iter_any():
                     body += chunk
-                    self._check_size(len(body))
+                    check_size(len(body), self._settings)
         except (OSError, web.RequestPayloadError, HttpProcessingError):
             raise Refusal(Reason.INCOMPLETE) from None
         return bytes(body)
-
-    def _decode(self, signal: Signal, body: bytes, gzipped: bool, is_json: bool) -> Message:
-        if gzipped:
-            try:
-                body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(self._max_bytes + 1)
-            except (OSError, EOFError, zlib.error):
-                raise Refusal(Reason.MALFORMED, "not valid gzip") from None
-            self._check_size(len(body))
-        if not is_json:
-            return signal.request_class.FromString(body)
-        try:
-            return from_json(body, signal)[1]
-        except ValueError as error:
-            raise Refusal(Reason.MALFORMED, str(error)) from None
-
-    def _check_size(self, size: int) -> None:
-        if size > self._max_bytes:
-            raise Refusal(Reason.TOO_LARGE, f"more than {self._max_bytes} bytes")
 
 
 def _refuse(refusal: Refusal, is_json: bool) -> web.Response:

@@ -4,11 +4,12 @@ import hashlib
 import logging
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import Message
 
+from otel_journal.gateway.decoding import Body, decode
 from otel_journal.gateway.file_upstream import FileUpstream
 from otel_journal.gateway.metrics import Metrics
 from otel_journal.gateway.refusals import Reason, Refusal
@@ -48,12 +49,12 @@ class Pipeline:
             raise refusal from None
         self.metrics.add("accepted_requests", signal.name)
 
-    def export(self, signal: Signal, decode: Callable[[], Message]) -> Message:
+    def export(self, signal: Signal, body: Body) -> Message:
         """Blocks until the upstream has answered, and gives the response for the sender."""
         # The policy keeps counts and caches. Decoding takes turns too: a parsed request is far
         # larger than its bytes, and one core does all of this work anyway.
         with self._policy_lock:
-            applied = self._policy.apply(self._decode(signal, decode))
+            applied = self._policy.apply(decode(signal, body, self.settings))
         refused_upstream = 0
         if signal.count(applied.request):
             refused_upstream = self._forward(signal, applied.request)
@@ -69,15 +70,6 @@ class Pipeline:
             scheme.lower() == "bearer" and _digest(token.strip()) in self._token_digests
         ):
             raise Refusal(Reason.UNAUTHENTICATED)
-
-    def _decode(self, signal: Signal, decode: Callable[[], Message]) -> Message:
-        try:
-            request = decode()
-        except DecodeError:
-            raise Refusal(Reason.MALFORMED, "not OTLP protobuf, or nested too deeply") from None
-        if signal.count(request) > self.settings.max_records:
-            raise Refusal(Reason.TOO_LARGE, f"more than {self.settings.max_records} records")
-        return request
 
     def _forward(self, signal: Signal, request: Message) -> int:
         reply = self._upstream.send(signal, request)

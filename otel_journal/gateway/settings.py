@@ -61,7 +61,8 @@ class Settings:
     tls_cert: Path | None = None
     tls_key: Path | None = None
     max_request_bytes: int = 16 * 2**20
-    max_records: int = 100_000
+    # Few enough to be cleaned and written before a sender times out and sends them again.
+    max_records: int = 25_000
     max_in_flight: int = 64
     upload_timeout: float = 30.0
 

@@ -32,7 +32,7 @@ _HELD = {
 # gRPC has no code of their own for these cases; only the libraries' wording tells them apart.
 _SIZE_CODES = (grpc.StatusCode.RESOURCE_EXHAUSTED, grpc.StatusCode.OUT_OF_RANGE)
 _TOO_LARGE = re.compile(r"larger than max|exceeds maximum size|too large", re.IGNORECASE)
-_NOT_GRPC = re.compile(r"http2 header|Stream removed|RST_STREAM|content-type|CLIENT: ", re.IGNORECASE)
+_NOT_GRPC = re.compile(r"http2 header|Stream removed|RST_STREAM|[Cc]ontent-[Tt]ype|CLIENT: ")
 _UNREACHABLE = {
     "CERTIFICATE_VERIFY_FAILED": "TLS: the certificate is not trusted",
     "handshake": "TLS: the handshake failed",
@@ -96,9 +96,10 @@ def _judge(error: grpc.RpcError, sent: int) -> Reply:
 
     if code is grpc.StatusCode.UNAVAILABLE:
         return held(next((why for sign, why in _UNREACHABLE.items() if sign in details), _HELD[code]))
-    if _NOT_GRPC.search(details) and "status: 413" not in details:
+    proxy_said_413 = "http2 header with status: 413" in details
+    if code is not grpc.StatusCode.INVALID_ARGUMENT and _NOT_GRPC.search(details) and not proxy_said_413:
         return held("the reply is not OTLP")
-    if "status: 413" in details or (code in _SIZE_CODES and delay is None and _TOO_LARGE.search(details)):
+    if proxy_said_413 or (code in _SIZE_CODES and delay is None and _TOO_LARGE.search(details)):
         return Reply(Verdict.TOO_LARGE, cause=f"gRPC {code.name}: request too large")
     if code in _HELD:
         return held(_HELD[code])

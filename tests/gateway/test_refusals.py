@@ -52,6 +52,7 @@ BAD_REQUESTS = {
     "large in chunks": ([bytes(60_000)] * 4, {}, 413, "more than 100000 bytes"),
     "large when unzipped": (gzip.compress(bytes(20_000_000)), GZIP, 413, "more than 100000 bytes"),
     "many records": (logs(*[{}] * 101).SerializeToString(), {}, 413, "more than 100 records"),
+    "many resources": (b"\n\0" * 101, {}, 413, "more than 100 resources"),
     "another type": (GOOD, {"Content-Type": "text/canary"}, 415, "application/x-protobuf"),
     "another encoding": (GOOD, {"Content-Encoding": "br"}, 415, "gzipped"),
 }
@@ -69,6 +70,15 @@ def test_a_bad_request_is_refused_with_its_cause(start, sink, body, headers, sta
     assert "canary" not in message
     assert (sink.requests, sum(counters(gateway.url).values())) == ([], 1)
     assert fetch(gateway.url, "/v1/logs", GOOD).status == 200
+
+
+@pytest.mark.parametrize(
+    ("opening", "item", "headers"), [(b"", b"\n\0", {}), (b'{"resourceLogs":[', b"{},", JSON)]
+)
+def test_millions_of_empty_items_are_refused_unparsed(start, opening, item, headers):
+    response = fetch(start(grpc=None).url, "/v1/logs", opening + item * 3_000_000, headers)
+    assert response.status == 413
+    assert b"fields" in response.body
 
 
 @pytest.mark.parametrize("compress", [True, False])
@@ -98,7 +108,8 @@ def test_an_upload_that_stalls_gives_its_place_back(start):
     gateway = start(max_in_flight=1, upload_timeout=0.3)
     with connect(gateway) as connection:
         connection.sendall(
-            b"POST /v1/logs HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: 9\r\n\r\n{"
+            b"POST /v1/logs HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n"
+            b"Content-Length: 9\r\n\r\n{"
         )
         assert connection.recv(100).startswith(b"HTTP/1.1 503")
     assert fetch(gateway.url, "/v1/logs", GOOD).status == 200

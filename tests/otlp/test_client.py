@@ -183,3 +183,8 @@ def test_http_does_not_import_grpc(sink):
     )
     result = subprocess.run([sys.executable, "-c", program, sink.url], capture_output=True, text=True)
     assert (result.stdout, result.stderr) == ("accepted False\n", "")
+
+
+def test_the_other_protocols_port_holds(sink, protocol):
+    url = sink.url if protocol == "grpc" else sink.grpc_url
+    assert send(Target(url, protocol, timeout=2)).verdict is Verdict.HELD
