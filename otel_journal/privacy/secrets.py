@@ -19,7 +19,7 @@ One pass:
    touch stay apart. Each becomes a marker, and its id is reported, left to right.
 
 Passes repeat until one finds nothing, which makes redaction idempotent; ids accumulate. If pass number
-`MAX_PASSES` still has hits, the whole text becomes the marker of its leftmost one, and that id alone is added.
+`MAX_PASSES` still has hits, the whole text becomes the marker of its leftmost one, and only that id is added.
 """
 
 from bisect import bisect_right

@@ -44,7 +44,13 @@ def fill(spec, rng):
 def make_secret(spec, rng):
     first, second, *others = rng.sample(WORDS, 4)
     shapes = {
-        "p": [first + "{d1}", first.title() + "{d4}!", "{a6}7{a7}", first + second, f"{first}-{second}-{{d2}}"],
+        "p": [
+            first + "{d1}",
+            first.title() + "{d4}!",
+            "{a6}7{a7}",
+            first + second,
+            f"{first}-{second}-{{d2}}",
+        ],
         "s": ["{a3}!{a4}#9{a2}", first.title() + "@{d3}&{a5}", "{a4}$%{a3}*4{a4}^", "P{a3};{a3}(2){a6}"],
         "w": [" ".join([first, second, *others]), f"{first.title()} {second} {{d2}}!"],
         "t": ["{a15}4{a16}", "{a2}{u18}8{u17}{a2}", "{h32}", "{h8}-{h4}-{h4}-{h4}-{h12}", "{a4}{b20}3{b18}="],

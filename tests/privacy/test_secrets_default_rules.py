@@ -1,0 +1,104 @@
+"""What the built-in rules catch and what they leave."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from otel_journal.privacy.secrets import Redactor
+from otel_journal.schema.secret_rules import check_rule, default_rules
+from tests.privacy.secret_cases import all_texts, harmless_cases, secret_cases, vendor_cases
+
+REDACTOR = Redactor(default_rules())
+TEXTS = all_texts()
+
+
+def test_the_rules_are_valid_plain_data_with_distinct_ids():
+    rules = default_rules()
+    for rule in rules:
+        check_rule(rule)
+    assert json.loads(json.dumps(rules)) == rules
+    assert len({rule["id"] for rule in rules}) == len(rules)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_secret_stays_readable(seed):
+    cases = secret_cases(seed=seed)
+    assert [case for case in cases if case.leaks_in(REDACTOR.redact(case.text, personal=False)[0])] == []
+
+
+def test_vendor_tokens_are_named_without_any_context():
+    for rule_id, case in vendor_cases():
+        assert REDACTOR.redact(case.text) == (
+            case.text.replace(case.secret, f"[REDACTED:{rule_id}]"),
+            [rule_id],
+        )
+
+
+def test_harmless_text_is_left_alone():
+    assert [text for text in harmless_cases() if REDACTOR.redact(text) != (text, [])] == []
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "postgres://app:%@db.example.com/app",
+        "curl -u bob:% https://example.com",
+        "DB_PASSWORD=% make test",
+        "https://example.com/?password=%&page=2",
+        "Server=db;Password=%;Encrypt=true",
+        '{"password": "%", "port": 1}',
+        r"{\"password\":\"%\",\"port\":1}",
+        r"PASSWORD=%\nPORT=1",
+        "The password is %, I think.",
+    ],
+)
+def test_only_the_secret_goes(template):
+    text, (rule_id,) = REDACTOR.redact(template.replace("%", "otter" + "42"))
+    assert text == template.replace("%", f"[REDACTED:{rule_id}]")
+
+
+@pytest.mark.parametrize(
+    ("template", "value", "rule_id"),
+    [
+        ("Author: A <%>", "a.b+c@mail.example.co.uk", "email"),
+        ("write to %.", "zoë@example.org", "email"),
+        ("?to=%&x=1", "a%40example.org", "email"),
+        ("cat /home/%/app/main.py", "dev1", "home-folder"),
+        ("/home/%", "dev1", "home-folder"),
+        ("PATH=/bin:/Users/%/bin", "a.b", "home-folder"),
+        ("file:///Users/%/a.txt", "dev1", "home-folder"),
+        ("/mnt/c/Users/%/src", "Dev One", "home-folder"),
+        (r"C:\Users\%\src", "Dev One", "home-folder"),
+        (r'"C:\\Users\\%\\src"', "dev1", "home-folder"),
+        ("~/.claude/projects/-home-%-app/a.jsonl", "dev1", "home-folder"),
+    ],
+)
+def test_personal_data_is_masked_on_request(template, value, rule_id):
+    text = template.replace("%", value)
+    assert REDACTOR.redact(text) == (template.replace("%", f"[REDACTED:{rule_id}]"), [rule_id])
+    assert REDACTOR.redact(text, personal=False) == (text, [])
+
+
+def test_a_marker_cut_by_a_length_limit_is_not_a_new_secret():
+    for template in ("PASSWORD=%", '"password": "%', "curl -u a:%", "Authorization: Bearer %", "mysql -p%"):
+        for length in range(1, 20):
+            text = template.replace("%", "[REDACTED:password]"[:length])
+            assert REDACTOR.redact(text) == (text, [])
+
+
+pieces = st.one_of(
+    st.sampled_from(TEXTS),
+    st.sampled_from(sorted({word for text in TEXTS for word in text.split()})),
+    st.sampled_from([" ", "\n", '"', "'", "\\", "=", "@", "[REDACTED:", "]", "[REDACTED:token]", "/home/"]),
+    st.text(max_size=4),
+)
+
+
+@settings(max_examples=400, derandomize=True, deadline=None, database=None)
+@given(st.lists(pieces, max_size=8).map("".join), st.booleans())
+def test_redacting_twice_changes_nothing(text, personal):
+    once, rule_ids = REDACTOR.redact(text, personal=personal)
+    assert REDACTOR.redact(once, personal=personal) == (once, [])
+    assert bool(rule_ids) == (once != text)
