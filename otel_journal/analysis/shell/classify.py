@@ -36,7 +36,7 @@ def classify(
     call.hosts = arguments.select(program.hosts, skip)
     if operation in _REMOTE and not program.hosts:
         call.hosts = [word for word in targets if "://" in word and " " not in word]
-    elif operation in ("format_code", "fix_code"):
+    elif operation == "format_code":
         call.writes += targets
     if special := SPECIAL.get(program.family):
         special(call)
@@ -66,7 +66,12 @@ def classify(
 
 def classify_unlisted(name: str, words: list[str], path: str) -> Step:
     """A program or script that the table lacks. Its name may still say that it is a check."""
-    operation = task_operation(name) if "/" in path or "." in name else "run_command"
+    operation = "run_command"
+    if "/" in path or "." in name:
+        stem = name.partition(".")[0]
+        # Stricter than for a task: `check_users.py` or `build_index.py` could do anything.
+        if stem in ("build", "lint", "check", "typecheck") or "test" in name:
+            operation = task_operation(name)
     targets = tuple(word for word in words if not word.startswith("-"))
     if operation in CHECKS:
         return Step(OTHER, operation, "execute_check", targets)
@@ -107,14 +112,15 @@ def _option_names(arguments: Arguments) -> list[str]:
 
 
 def _tasks_operation(table: Table, program: Program, arguments: Arguments, tasks: tuple[str, ...]) -> str:
-    names = [task for task in tasks if "=" not in task]
+    names = [task for task in tasks if "=" not in task and not task.isdigit()]  # `make -j 8 CC=clang`
     if not names:
         return program.default
     if program.family not in ("make", "gradle", "mvn"):  # elsewhere, later operands are the task's arguments
         names = names[:1]
-    operations = [task_operation(name) for name in names]
+    # `bun scripts/check-users.ts` names a file, not a task.
+    operations = ["run_script" if name.endswith((".ts", ".js")) else task_operation(name) for name in names]
     if CHECKS.intersection(operations):  # `clean test` is a test run
-        operations = [operation for operation in operations if operation in CHECKS]
+        operations = [operation for operation in operations if operation != "delete_file"]
     operation = max(operations, key=lambda name: (STRENGTH[table.effects[name]], name == "run_test"))
     flags = (*arguments.options, *tasks)
     if operation == "run_lint" and ("--fix" in flags or "--write" in flags):

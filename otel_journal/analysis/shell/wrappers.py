@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable
 
 from .classify import classify, classify_unlisted
-from .model import OTHER, UNKNOWN_STEP, Step, TooComplex
+from .model import CHECKS, OTHER, UNKNOWN_STEP, Step, TooComplex
 from .rules import Arguments, Program, Table
 from .syntax import Computed
 from .targets import paths, within
 
 MAX_WRAPPERS = 16
 
-_FIND_RUNNERS = ("-exec", "-execdir", "-ok", "-okdir", "-x", "-X", "--exec", "--exec-batch")
+_RUNNERS = {"find": ("-exec", "-execdir", "-ok", "-okdir"), "fd": ("-x", "-X", "--exec", "--exec-batch")}
+_MODULES = {"otel_journal": "otel-journal", "otel_journal.cli": "otel-journal", "test": "unittest"}
 _CHANGES_DIRECTORY = {
     "env": ("-C", "--chdir"),
     "uv": ("--directory",),
@@ -41,10 +42,17 @@ class Resolver:
         if family in ("python", "sh", "eval"):
             if steps := self._interpreter(family, arguments, stdin, directory, depth):
                 return steps
-        elif family in ("find", "fd") and any(word in _FIND_RUNNERS for word in rest):
-            return self._find(path, rest, directory, depth)
+        elif family in _RUNNERS and any(word in _RUNNERS[family] for word in rest):
+            return self._find(words, _RUNNERS[family], directory, depth)
+        elif family == "cargo" and rest[:1] and rest[0].startswith("+"):  # a toolchain
+            return self.steps([path, *rest[1:]], stdin, directory, depth + 1)
 
         action, skip = _first_rule(program, arguments)
+        if action == "script" and family in ("pnpm", "yarn", "bun") and len(arguments.operands) > skip:
+            # These run an installed tool by its name: `pnpm wrangler deploy`.
+            tool = self._table.get(arguments.operands[skip])
+            if tool and (tool.mutations or tool.default in CHECKS) and arguments.operands[skip] != "build":
+                action = "wraps"
         if action not in ("wraps", "enters"):
             step = classify(self._table, name, program, arguments, (action, skip), stdin, directory)
             if folder and step.effect == "read_only" and not folder.endswith("bin"):
@@ -100,8 +108,7 @@ class Resolver:
                 if word.startswith("-m") or (word[:1] == "-" and word[1:].isalpha() and word[-1] == "m"):
                     module = [word[2:]] if word.startswith("-m") and word[2:] else []
                     module += words[index + 1 :]
-                    if module and module[0] in ("otel_journal", "otel_journal.cli"):
-                        module[0] = "otel-journal"
+                    module[:1] = [_MODULES.get(name, name) for name in module[:1]]
                     return self._known("python", module, stdin, directory, depth)
         else:
             own = Arguments(words[:end], frozenset(("-o", "-O")))
@@ -131,18 +138,18 @@ class Resolver:
         steps = self._run_script(text, directory, pipefail)
         return [*steps, UNKNOWN_STEP] if computed else steps
 
-    def _find(self, path: str, words: list[str], directory: str, depth: int) -> list[Step]:
+    def _find(self, words: list[str], runners: tuple[str, ...], directory: str, depth: int) -> list[Step]:
         own: list[str] = []
         commands: list[list[str]] = []
         current = own
         for word in words:
-            if current is own and word in _FIND_RUNNERS:
+            if current is own and word in runners:
                 commands.append(current := [])
             elif current is not own and (word == ";" or (word == "+" and current[-1:] == ["{}"])):
                 current = own
             else:
                 current.append(word)
-        steps = self.steps([path, *own], None, directory, depth + 1)
+        steps = self.steps(own, None, directory, depth + 1)
         for command in filter(None, commands):
             steps += self.steps(command, None, directory, depth + 1)
         return steps
