@@ -2,6 +2,7 @@
 
 A template marks its secret as «spec». In a spec, `{a20}` is 20 random characters of alphabet `a`; the specs
 `p`, `s`, `w`, `t` and `x` are a password, one with symbols, one with spaces, a token and a hex token.
+⏎ is a line break, and ¦ is dropped: it keeps scanners from taking a template for a real key.
 """
 
 import random
@@ -64,11 +65,11 @@ def _lines(name):
     return [line.replace("⏎", "\n").replace("¦", "") for line in lines if line]
 
 
-def secret_cases(name="secrets", seed=0):
+def secret_cases(seed=0):
     """Texts that hold one secret each."""
     rng = random.Random(seed)
     cases = []
-    for template in _lines(name):
+    for template in _lines("secrets"):
         before, spec, after = re.split("[«»]", template)
         secret = make_secret(spec, rng)
         cases.append(Case(fill(before, rng) + secret + fill(after, rng), secret))
@@ -87,10 +88,10 @@ def vendor_cases(seed=0):
     return cases
 
 
-def harmless_cases(name="harmless", seed=0):
+def harmless_cases(seed=0):
     """Texts that must come through unchanged."""
     rng = random.Random(seed)
-    return [fill(line, rng) for line in _lines(name)]
+    return [fill(line, rng) for line in _lines("harmless")]
 
 
 def all_texts(seed=0):
