@@ -164,7 +164,9 @@ class Table:
         for clause in clauses:
             head, colon, body = (part.strip() for part in clause.partition(":"))
             if head == "like" and colon:
-                if body in inherited or not (more := self._clauses(body)):
+                if body != name and body in inherited:
+                    continue
+                if body == name or not (more := self._clauses(body)):
                     raise ValueError(f"{key}: `like` must name another program of the table, not {body!r}")
                 inherited.add(family := body)
                 clauses += more

@@ -1,8 +1,9 @@
 """Text to a tree-sitter tree, and the tree's words back to the text a program would get."""
 
 import re
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 
-import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from .model import TooComplex
@@ -10,8 +11,19 @@ from .model import TooComplex
 MAX_SYNTAX_BYTES = 32 * 1024
 MAX_DOCUMENT_LOOKALIKES = 8
 MAX_DOCUMENTS = 100
+MAX_PIPES = 1000
 
-_BASH = Language(tree_sitter_bash.language())
+
+def _grammar() -> Language:
+    """Load only the compiled module: its package imports importlib.resources, too slow for a hook."""
+    package = find_spec("tree_sitter_bash")
+    spec = package and PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
+    if not spec:
+        raise ImportError("tree-sitter-bash is not installed, or has no _binding module")
+    return Language(module_from_spec(spec).language())
+
+
+_BASH = _grammar()
 # The grammar's C scanner hands code points to isdigit(), which can crash past ASCII. No syntax lives there.
 _TO_ASCII = b"x" + bytes(range(1, 128)) + b"x" * 128
 _PLACEHOLDER = "<@here-document-"
@@ -37,6 +49,8 @@ class Script:
             self.documents: dict[int, tuple[str, bool]] = {}
             origins = self._lift(original, lookalikes) if lift and b"<<" in original else {}
             if len(self.source) > MAX_SYNTAX_BYTES or len(lookalikes) > MAX_DOCUMENT_LOOKALIKES:
+                raise TooComplex
+            if self.source.count(b"|") > MAX_PIPES:  # the grammar takes quadratic time over them
                 raise TooComplex
             self.root = Parser(_BASH).parse(self.source.translate(_TO_ASCII)).root_node
             wrong = next((origin for at, origin in origins.items() if not self._is_redirect(at)), None)

@@ -245,7 +245,7 @@ class Walker:
     def _open(
         self, redirect: Node, words: list[str], reads: list[str], writes: list[str], nested: list[Step]
     ) -> str | None:
-        """Add a redirect's files, stray arguments and substitutions to the lists; return its literal input."""
+        """Add a redirect's files, stray arguments and substitutions to the lists; return literal input."""
         script = self._script
         if redirect.type not in ("file_redirect", "herestring_redirect"):
             nested += self._visit(redirect)
