@@ -34,8 +34,8 @@ def policy() -> None:
 def apply(source: IO[bytes], profile: str, policy_file: Path | None) -> None:
     """Filter OTLP JSON, from SOURCE or standard input, as the collector would.
 
-    The input is one request, or one on each line. Each result is a line of standard output, and the counts go
-    to standard error. Identity becomes pseudonyms if AGENT_JOURNAL_PSEUDONYM_KEY is set, and is dropped if not.
+    The input is one request, or one on each line. Each result is a line of standard output, and the counts
+    go to standard error. Identity is dropped, unless AGENT_JOURNAL_PSEUDONYM_KEY is set.
     """
     from otel_journal.otlp.json_codec import to_json
     from otel_journal.privacy.otlp import OtlpPolicy
@@ -45,7 +45,9 @@ def apply(source: IO[bytes], profile: str, policy_file: Path | None) -> None:
     identity = Pseudonyms(os.fsencode(key)) if key else drop_identity
     otlp_policy = OtlpPolicy(compile_policy(policy_file), profile, identity)
     for request in list(_requests(source.read())):
-        click.echo(json.dumps(to_json(otlp_policy.apply(request).request), separators=(",", ":")))
+        # An emptied request still says which signal it is, so that it can be read again.
+        empty: dict[str, Any] = {request.DESCRIPTOR.fields[0].json_name: []}
+        click.echo(json.dumps(to_json(otlp_policy.apply(request).request) or empty, separators=(",", ":")))
     counts = otlp_policy.counts
     for title, counter in (
         ("Records passed", dict(counts.passed_records)),

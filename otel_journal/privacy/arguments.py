@@ -1,13 +1,14 @@
 """The policy for a `json` field: a tool's arguments, as JSON text in a string.
 
-Text that starts with `{`, after JSON's white space, must be one RFC 8259 object at most `MAX_DEPTH` deep, or it
-is dropped (`type`). Of equal keys the last wins, and a lone surrogate becomes U+FFFD. Any other text, such as a
-patch or a script, is cleaned whole as the field `other`.
+Text that starts with `{`, after JSON's white space, must be one RFC 8259 object at most `MAX_DEPTH` deep, or
+it is dropped (`type`). Of equal keys the last wins, and a lone surrogate becomes U+FFFD. Any other text, such
+as a patch or a script, is cleaned whole as the field `other`.
 
-A member's text is its string, its list of strings joined by spaces, or its number or boolean as written. Other
-members are left out. In the order of their keys, until `items` are kept:
+A member's text is its string, its list of strings joined by spaces, or its number or boolean as written.
+Other members are left out. In the order of their keys, until `items` are kept:
 
-1. A listed member is cleaned as its field, any other as `other`. Then the key of an unlisted one must pass `keys`.
+1. A listed member is cleaned as its field, any other as `other`. Then the key of an unlisted one must pass
+   `keys`.
 2. An unlisted member whose JSON form, `"key":"text"`, has a secret becomes the marker of the first hit.
 3. It is written as a string; a number or boolean that came through unchanged is written bare.
 
@@ -18,6 +19,8 @@ The result has no white space, and escapes only `"`, `\\` and control characters
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+from json.encoder import encode_basestring as _quoted
 from typing import Any
 
 from otel_journal.privacy.values import ValuePolicy
@@ -26,7 +29,6 @@ from otel_journal.schema import Field
 MAX_DEPTH = 32
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class _Bare(str):
@@ -56,13 +58,13 @@ def _members(text: str) -> dict[str, str] | None:
         parsed = _parse(text)
     except (ValueError, RecursionError):
         return None
-    if _too_deep(parsed):
+    if text.count("{") + text.count("[") > MAX_DEPTH and _too_deep(parsed):
         return None
     members: dict[str, str] = {}
     for key, value in parsed.items():
-        if isinstance(value, bool):
-            value = _Bare(_quoted(value))
-        elif isinstance(value, list) and all(type(item) is str for item in value):
+        if type(value) is bool:
+            value = _Bare("true" if value else "false")
+        elif type(value) is list and all(type(item) is str for item in value):
             value = " ".join(value)
         if isinstance(value, str):
             members[key] = value if value.isascii() else _SURROGATE.sub("\ufffd", value)
@@ -73,6 +75,8 @@ class Arguments:
     def __init__(self, spec: Field, fields: Sequence[Field], values: ValuePolicy) -> None:
         self._values = values
         self._items = spec["items"]
+        # `is_own` and the cleaning look at the same text in turn.
+        self._members = lru_cache(1)(_members)
         self._clean_key = values.cleaner(fields[spec["keys"]])
         self._clean_other = values.cleaner(fields[spec["other"]])
         self._listed = {key: values.cleaner(fields[index]) for key, index in spec["members"].items()}
@@ -82,10 +86,10 @@ class Arguments:
 
     def is_own(self, text: str) -> bool:
         """Whether a member that may be a command, or text that does not parse, runs `otel-journal`."""
-        members = _members(text) if _is_object(text) else None
+        members = self._members(text) if _is_object(text) else None
         if members is None:
             return self._values.commands.is_own(text)
-        return any(self._is_own_member(key, member) for key, member in members.items())
+        return any(map(self._is_own_member, members, members.values()))
 
     def _is_own_member(self, key: str, text: str) -> bool:
         return key not in self._not_commands and self._values.commands.is_own(text)
@@ -96,16 +100,16 @@ class Arguments:
             return self._values.drop("type")
         if not _is_object(text):
             return self._clean_other(text)
-        members = _members(text)
+        members = self._members(text)
         if members is None:
             return self._values.drop("type")
         kept: list[str] = []
         for key in sorted(members):
             if len(kept) == self._items:
                 break
-            if (not own or self._is_own_member(key, members[key])) and (
-                pair := self._pair(key, members[key])
-            ):
+            if own and not self._is_own_member(key, members[key]):
+                continue
+            if pair := self._pair(key, members[key]):
                 kept.append(pair)
         return "{" + ",".join(kept) + "}" if kept else None
 

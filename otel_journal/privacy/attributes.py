@@ -4,7 +4,7 @@ Each dropped attribute is counted under the first reason that applies:
 
     unknown      the record has no such field
     duplicate    the key came before; only the first is ever looked at
-    profile      the profile lacks its class, or lacks `content` while one of `content_with` is a non-empty string
+    profile      its class is not allowed, or `content` is not and one of `content_with` is a non-empty string
     private      it has the disclosure's class, and the record is not shared
     own_command  it is `actions` or `content`, the record runs `otel-journal`, and this is not that command
     context      an attribute in `never_with` has one of the listed values, as sent
@@ -19,10 +19,8 @@ for a double, `true` and `false` for a bool. A double below 1e18 in size is cut 
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from typing import Any
 
-import re2
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 
 from otel_journal.privacy.arguments import Arguments
@@ -50,7 +48,10 @@ def first_string(attributes: Iterable[KeyValue], key: str) -> str:
 def write(values: Values, attributes: Any) -> None:
     add = attributes.add
     for key, value in values.items():
-        target = add(key=key).value
+        # Keyword arguments to protobuf cost more than assignments.
+        attribute = add()
+        attribute.key = key
+        target = attribute.value
         kind = type(value)
         if kind is str:
             target.string_value = value
@@ -66,10 +67,10 @@ def write(values: Values, attributes: Any) -> None:
 
 
 def _plain(value: AnyValue) -> Any:
-    """A scalar or a list of scalars. Anything else is None, which no type takes."""
+    """A scalar or a tuple of strings. Anything else is None, which no type takes."""
     kind = value.WhichOneof("value")
     if kind == "array_value":
-        return [v.string_value if v.HasField("string_value") else None for v in value.array_value.values]
+        return tuple(v.string_value if v.HasField("string_value") else None for v in value.array_value.values)
     return getattr(value, kind) if kind in _SCALARS else None
 
 
@@ -99,7 +100,6 @@ class FieldPolicies:
         self.values = values
         self._cleaners: dict[int, Cleaner] = {}
         self._shapes: dict[int, Shape] = {}
-        self.pattern = cache(lambda pattern: re2.compile(pattern.encode()))
 
     def shape(self, record: Mapping[str, Any]) -> "Shape":
         if id(record) not in self._shapes:
@@ -112,11 +112,20 @@ class FieldPolicies:
         return self._cleaners[index]
 
     def _new_cleaner(self, spec: Field) -> Cleaner:
-        if spec["type"] == "json" and self.values.allows(spec):
+        if not self.values.allows(spec):
+            return self.values.cleaner(spec)
+        if spec["type"] == "json":
             return Arguments(spec, self.specs, self.values)
+        if spec["type"] == "string":
+            return self.values.string_cleaner(spec)
         clean = self.values.cleaner(spec)
-        convert = _CONVERSIONS.get(spec["type"])
-        return (lambda value: clean(convert(value))) if convert else clean
+        if spec["type"] not in _CONVERSIONS:
+            return clean
+        convert = _CONVERSIONS[spec["type"]]
+        if spec["type"] == "int":
+            # An int from protobuf is always in range.
+            return lambda value: value if type(value) is int else clean(convert(value))
+        return lambda value: clean(convert(value))
 
 
 class Shape:
@@ -127,13 +136,14 @@ class Shape:
         self._values = fields.values
         self._dropped = fields.values.counts.dropped_fields
         self._disclosure = fields.disclosure
+        self._allows_content = fields.values.allows({"class": "content"})
         self._cleaners = {fields.specs[index]["name"]: fields.cleaner(index) for index in record["fields"]}
         specs = (fields.specs[index] for index in record["fields"])
         allowed = {spec["name"]: spec for spec in specs if self._values.allows(spec)}
         self._guarded = {
             n: spec for n, spec in allowed.items() if spec["class"] not in ("metadata", "identity")
         }
-        self._commands = [n for n, spec in allowed.items() if spec.get("command") or spec["type"] == "json"]
+        self._commands = {n for n, spec in allowed.items() if spec.get("command") or spec["type"] == "json"}
         self._only_with = {n: spec["only_with"] for n, spec in allowed.items() if "only_with" in spec}
 
     def read(self, attributes: Iterable[KeyValue], skip: str | None = None) -> Values:
@@ -149,7 +159,7 @@ class Shape:
                 self._dropped["duplicate"] += 1
             else:
                 value = attribute.value
-                given[key] = value.string_value or _plain(value)
+                given[key] = value.string_value or value.int_value or _plain(value)
         return given
 
     def is_private_entry(self, attributes: Iterable[KeyValue]) -> bool:
@@ -158,11 +168,12 @@ class Shape:
         )
 
     def runs_own_command(self, given: Values) -> bool:
-        return any(self._is_own(name, given[name]) for name in self._commands if name in given)
+        present = self._commands.intersection(given) if self._commands else ()
+        return bool(present) and any(self._is_own(name, given[name]) for name in present)
 
     def clean(self, given: Values, own: bool | None = None, parent: Values = _NO_VALUES) -> Values:
         cleaners, guarded = self._cleaners, self._guarded
-        if not guarded:
+        if guarded.keys().isdisjoint(given):
             return {key: clean for key, value in given.items() if (clean := cleaners[key](value)) is not None}
         if own is None:
             own = self.runs_own_command(given)
@@ -185,16 +196,15 @@ class Shape:
 
     def _clean_guarded(self, key: str, given: Values, own: bool) -> Any:
         spec, clean, value = self._guarded[key], self._cleaners[key], given[key]
-        is_content = any(
-            type(given.get(name)) is str and given[name] for name in spec.get("content_with", ())
-        )
-        if is_content and not self._values.allows({"class": "content"}):
-            return self._values.drop("profile")
+        if "content_with" in spec and not self._allows_content:
+            signs = (given.get(name) for name in spec["content_with"])
+            if any(type(sign) is str and sign for sign in signs):
+                return self._values.drop("profile")
         if spec["class"] == self._disclosure["class"]:
             shared = given.get(self._disclosure["key"]) in self._disclosure["shared"]
             return clean(value) if shared else self._values.drop("private")
         if own and not (key in self._commands and self._is_own(key, value)):
             return self._values.drop("own_command")
-        if any(given.get(name) in values for name, values in spec.get("never_with", {}).items()):
+        if "never_with" in spec and any(given.get(n) in values for n, values in spec["never_with"].items()):
             return self._values.drop("context")
         return clean(value, own) if isinstance(clean, Arguments) else clean(value)

@@ -1,27 +1,52 @@
 """Takes out of a shell command what is not an action: file bodies, and the text of journal entries."""
 
 from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from typing import Any
 
 import re2
 
+_OWN = 0
+
 
 class CommandFilter:
+    """Patterns are compiled on first use: most processes never see a command."""
+
     def __init__(self, patterns: Mapping[str, str]) -> None:
-        self._own = re2.compile(patterns["own"].encode())
-        self._own_name = patterns["own_name"]
-        self._here_document = re2.compile(patterns["here_document"])
-        self._body_start = re2.compile(patterns["body_start"])
-        self._any_body = re2.compile(f"{patterns['here_document']}|{patterns['body_start']}".encode())
+        self._patterns = patterns
+        # A command is asked about, then filtered, and comes again in the record of its result.
+        self._signs_in = lru_cache(16)(lambda command: self._signs.Match(command.encode()) or ())
+
+    @cached_property
+    def _signs(self) -> Any:
+        """Says in one pass which patterns occur, at a fraction of the cost of a search."""
+        signs = re2.Set.SearchSet()
+        for name in ("own", "here_document", "body_start"):
+            signs.Add(self._patterns[name])
+        signs.Compile()
+        return signs
+
+    @cached_property
+    def _own(self) -> Any:
+        return re2.compile(self._patterns["own"])
+
+    @cached_property
+    def _here_document(self) -> Any:
+        return re2.compile(self._patterns["here_document"])
+
+    @cached_property
+    def _body_start(self) -> Any:
+        return re2.compile(self._patterns["body_start"])
 
     def is_own(self, command: str) -> bool:
-        return self._own.search(command.encode()) is not None
+        return _OWN in self._signs_in(command)
 
     def __call__(self, command: str) -> str:
-        encoded = command.encode()
-        if own := self._own.search(encoded):
-            return f"{self._own_name} {(own[1] or b'').decode()}".rstrip()
-        if not self._any_body.search(encoded):
+        signs = self._signs_in(command)
+        if not signs:
             return command
+        if _OWN in signs:
+            return f"{self._patterns['own_name']} {self._own.search(command)[1] or ''}".rstrip()
         command = self._without_here_documents(command)
         body = self._body_start.search(command)
         return command[: body.end()] if body else command

@@ -1,9 +1,10 @@
 """The policy for log records.
 
-A record's name is its `event_name` if the service has such a record, else its attribute `name_key`. The result
-has that name in both places (the attribute comes first), and the record's fixed `body`. A time of zero becomes
-the observed time. A severity number outside 1 to 24 becomes 0, and the severity text is made from the number.
-Flags keep their low 8 bits. Each id that is not valid is cleared, the span id also under `clear_span_id`.
+A record's name is its `event_name` if the service has such a record, else its attribute `name_key`. The
+result has that name in both places (the attribute comes first), and the record's fixed `body`. A time of zero
+becomes the observed time. A severity number outside 1 to 24 becomes 0, and the severity text is made from the
+number. Flags keep their low 8 bits. Each id that is not valid is cleared, the span id also under
+`clear_span_id`.
 """
 
 from collections.abc import Hashable, Mapping
@@ -30,17 +31,22 @@ class LogPolicy(RecordPolicy):
         shape = self._fields.shape(records[name])
         if shape.is_private_entry(attributes):
             return self.drop("private")
-        severity = source.severity_number
-        record = target.add(
-            event_name=name,
-            time_unix_nano=source.time_unix_nano or source.observed_time_unix_nano,
-            observed_time_unix_nano=source.observed_time_unix_nano,
-            severity_number=severity if severity in _SEVERITY_TEXTS else 0,
-            severity_text=_SEVERITY_TEXTS.get(severity, ""),
-            flags=source.flags & 0xFF,
-            trace_id=valid_id(source.trace_id, TRACE_ID_BYTES),
-            span_id=b"" if section.get("clear_span_id") else valid_id(source.span_id, SPAN_ID_BYTES),
-        )
+        record = _add_bare_record(source, target)
+        record.event_name = name
+        if not section.get("clear_span_id"):
+            record.span_id = valid_id(source.span_id, SPAN_ID_BYTES)
         record.body.string_value = records[name]["body"]
-        write({name_key: name, **shape.clean(shape.read(attributes, skip=name_key))}, record.attributes)
+        write({name_key: name} | shape.clean(shape.read(attributes, skip=name_key)), record.attributes)
         return self._passed()
+
+
+def _add_bare_record(source: Any, target: Any) -> Any:
+    record = target.add()
+    record.observed_time_unix_nano = observed = source.observed_time_unix_nano
+    record.time_unix_nano = source.time_unix_nano or observed
+    if (severity := source.severity_number) in _SEVERITY_TEXTS:
+        record.severity_number = severity
+        record.severity_text = _SEVERITY_TEXTS[severity]
+    record.flags = source.flags & 0xFF
+    record.trace_id = valid_id(source.trace_id, TRACE_ID_BYTES)
+    return record

@@ -1,23 +1,25 @@
 """The policy for metrics. A record, for the counts, is a data point.
 
-A known metric keeps its name and gets the record's `unit`; description, metadata and exemplars go. Gauges, sums
-and histograms with explicit bounds pass. Other types, and a temporality that is neither delta nor cumulative, are
-`invalid`. So is a point with no value, with a double that is not finite, with more than `MAX_BOUNDS` bounds, or
-with bucket counts that are not one more than its bounds (both may be empty). Flags keep their lowest bit.
+A known metric keeps its name and gets the record's `unit`; description, metadata and exemplars go. Gauges,
+sums and histograms with explicit bounds pass. Other types, and a temporality that is neither delta nor
+cumulative, are `invalid`. So is a point with no value, with a double that is not finite, with more than
+`MAX_BOUNDS` bounds, or with bucket counts that are not one more than its bounds (both may be empty). Flags
+keep their lowest bit.
 
-Dropping attributes can give points the same series: equal clean resource, scope, metric name, type, temporality,
-monotonicity, flags and attributes (in any order). Over the whole request:
+Dropping attributes can give points the same series: equal clean resource, scope, metric name, type,
+temporality, monotonicity, flags and attributes (in any order). Over the whole request:
 
-- A delta point is added to the first of its series, which gets the earliest start and the latest end. Two ints
-  give an int, else a double. A histogram's sum, min and max stay if both points have them. If the bounds or the
-  number of buckets differ, or a total overflows, the later point is a `collision`.
+- A delta point is added to the first of its series, which gets the earliest start and the latest end. Two
+  ints give an int, else a double. A histogram's sum, min and max stay if both points have them. If the bounds
+  or the number of buckets differ, or a total overflows, the later point is a `collision`.
 - Any other point is a `collision` if an earlier one of its series has the same time.
 
 Delta points first lose the attributes in `not_on_delta`, uncounted. A metric with no point left goes.
 """
 
 import math
-from collections.abc import Hashable, Mapping
+import operator
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 from opentelemetry.proto.metrics.v1 import metrics_pb2
@@ -29,7 +31,7 @@ MAX_BOUNDS = 256
 
 _DELTA = metrics_pb2.AGGREGATION_TEMPORALITY_DELTA
 _CUMULATIVE = metrics_pb2.AGGREGATION_TEMPORALITY_CUMULATIVE
-_STATISTICS = {"sum": lambda a, b: a + b, "min": min, "max": max}
+_STATISTICS: dict[str, Callable[[float, float], float]] = {"sum": operator.add, "min": min, "max": max}
 
 
 def series_key(values: Values) -> Hashable:

@@ -1,12 +1,14 @@
 """The policy over an OTLP request: the reference for the Collector processor.
 
-The result is built anew from what the compiled policy allows. So whatever this package does not name is absent:
-schema URLs, entity references, dropped counts, string table indexes, and fields of later protocol versions.
+The result is built anew from what the compiled policy allows. So whatever this package does not name is
+absent: schema URLs, entity references, dropped counts, string table indexes, and fields of later protocol
+versions.
 
 A resource belongs to the service that lists its first `service_key` attribute; with none, its records are
-`unknown_service`. A scope keeps its name if the service lists it, its version (if it has one) as `scope_version`,
-and no attributes. A record that the service does not have is `internal` if `ignore` matches its whole name, and
-else `unknown_event`. Order is kept. Scopes and resources with no record left go, and are never merged.
+`unknown_service`. A scope keeps its name if the service lists it, its version (if it has one) as
+`scope_version`, and no attributes. A record that the service does not have is `internal` if `ignore` matches
+its whole name, and else `unknown_event`. Order is kept. Scopes and resources with no record left go, and are
+never merged.
 """
 
 from collections.abc import Mapping

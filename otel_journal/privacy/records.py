@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any, ClassVar
 
 from otel_journal.privacy.attributes import FieldPolicies
+from otel_journal.privacy.values import fits
 
 # Known noise. It is counted, but the sender is not told, since there is nothing for it to put right.
 INTERNAL = "internal"
@@ -45,7 +46,7 @@ class RecordPolicy:
             self._counts.dropped_fields["unknown"] += count
 
     def _drop_unknown(self, name: str, section: Mapping[str, Any], count: int = 1) -> None:
-        ignored = "ignore" in section and self._fields.pattern(section["ignore"]).fullmatch(name.encode())
+        ignored = "ignore" in section and fits(section["ignore"], name)
         self.drop(INTERNAL if ignored else "unknown_event", count)
 
     def _passed(self) -> None:

@@ -1,16 +1,16 @@
 """The policy for spans.
 
-A span's record is found by its name up to the first space, else by the first entry of `recognise` whose attribute
-has that value. It is dropped if its trace or span id is not valid (`invalid`), if it is an entry that is not
-shared (`private`), or if the attribute `requires` is not kept (`internal`), in that order.
+A span's record is found by its name up to the first space, else by the first entry of `recognise` whose
+attribute has that value. It is dropped if its trace or span id is not valid (`invalid`), if it is an entry
+that is not shared (`private`), or if the attribute `requires` is not kept (`internal`), in that order.
 
 The new name is the record's, then a space and the attribute `target` if that is kept. Trace state and status
-message go. A kind outside 0 to 5 and a status code outside 0 to 2 become 0. Flags keep their low 10 bits. Events
-pass if the record lists them; links pass as valid ids and flags alone.
+message go. A kind outside 0 to 5 and a status code outside 0 to 2 become 0. Flags keep their low 10 bits.
+Events pass if the record lists them; links pass as valid ids and flags alone.
 
-Under `tree_key` the real parents are dropped spans, so links go and the tree is made anew. With H the first 8 bytes
-of the SHA-256 of that attribute as kept: a `root` span gets H as its id and has no parent, and another span gets H
-as its parent. A span without the attribute has no parent.
+Under `tree_key` the real parents are dropped spans, so links go and the tree is made anew. With H the first 8
+bytes of the SHA-256 of that attribute as kept: a `root` span gets H as its id and has no parent, and another
+span gets H as its parent. A span without the attribute has no parent.
 """
 
 from collections.abc import Hashable, Mapping

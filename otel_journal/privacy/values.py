@@ -1,9 +1,14 @@
-"""The policy for one value: its class against the profile, then its type, secrets and limit."""
+"""The policy for one value: its class against the profile, then its type, secrets and limit.
+
+A value that goes is counted by reason: `profile`, `type`, `limit` (its enum, pattern or length), `secret` (in
+a value that has no room for a marker) or `no_key` (an identity).
+"""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import re2
@@ -16,9 +21,23 @@ from otel_journal.schema import PROFILES, Field
 # Gives the value that may be kept, or None.
 Cleaner = Callable[[Any], Any]
 
-_REMEMBERED_VALUES = 4096
+_REMEMBERED_VALUES = 1024
 _REMEMBERED_LENGTH = 256
 _MAX_PASSES = 4
+
+
+@cache
+def _whole(pattern: str) -> Any:
+    # A set of one, since its Python wrapper costs far less than a pattern's.
+    whole = re2.Set.FullMatchSet()
+    whole.Add(pattern)
+    whole.Compile()
+    return whole
+
+
+def fits(pattern: str, text: str) -> bool:
+    """Whether the RE2 pattern matches all of the text."""
+    return bool(_whole(pattern).Match(text.encode()))
 
 
 @dataclass
@@ -27,6 +46,26 @@ class Counts:
     passed_records: Counter[str] = field(default_factory=Counter)
     dropped_fields: Counter[str] = field(default_factory=Counter)
     redactions: Counter[str] = field(default_factory=Counter)
+
+
+class _Remembered(dict[Any, Any]):
+    """Results by value. Only those that counted nothing are kept, so counts do not depend on history."""
+
+    def __init__(self, check: Cleaner, drop: Cleaner, *, is_identity: bool) -> None:
+        self._check = check
+        self._drop = drop
+        self._is_identity = is_identity
+
+    def __missing__(self, value: Any) -> Any:
+        if type(value) is not str:
+            return self._drop("type")
+        # JSON can carry lone surrogates, which neither SQLite nor protobuf takes.
+        result = self._check(value if value.isascii() else value.encode(errors="replace").decode())
+        if (result == value or (self._is_identity and result)) and len(value) <= _REMEMBERED_LENGTH:
+            if len(self) >= _REMEMBERED_VALUES:
+                self.clear()
+            self[value] = result
+        return result
 
 
 class ValuePolicy:
@@ -89,6 +128,11 @@ class ValuePolicy:
         return clean
 
     def _string(self, spec: Field) -> Cleaner:
+        clean = self.string_cleaner(spec)
+        return lambda value: clean(value) if type(value) is str else self.drop("type")
+
+    def string_cleaner(self, spec: Field) -> Cleaner:
+        """The quickest cleaner for an allowed string field. It takes only hashable values."""
         if spec["class"] == "identity":
             check = self._identity_check(spec["max"], keep_identity if spec.get("clear") else self._identity)
         elif "enum" in spec:
@@ -97,22 +141,7 @@ class ValuePolicy:
             check = self._pattern_check(spec["pattern"])
         else:
             check = self._text_check(spec["max"], spec.get("command", False))
-        unchanged: set[str] = set()
-
-        def clean(value: Any) -> Any:
-            if type(value) is not str:
-                return self.drop("type")
-            if value in unchanged:
-                return value
-            # JSON can carry lone surrogates, which neither SQLite nor protobuf takes.
-            result = check(value if value.isascii() else value.encode(errors="replace").decode())
-            if result == value and len(value) <= _REMEMBERED_LENGTH:
-                if len(unchanged) >= _REMEMBERED_VALUES:
-                    unchanged.clear()
-                unchanged.add(value)
-            return result
-
-        return clean
+        return _Remembered(check, self.drop, is_identity=spec["class"] == "identity").__getitem__
 
     def _identity_check(self, limit: int, identity: Identity) -> Cleaner:
         def check(value: str) -> Any:
@@ -131,10 +160,10 @@ class ValuePolicy:
         return lambda value: value if value in allowed else fallback or self.drop("limit")
 
     def _pattern_check(self, pattern: str) -> Cleaner:
-        compiled = re2.compile(pattern.encode())
+        match = _whole(pattern).Match
 
         def check(value: str) -> Any:
-            if not compiled.fullmatch(value.encode()):
+            if not match(value.encode()):
                 return self.drop("limit")
             # A redaction mark would not fit the pattern, so the value goes whole.
             return value if self._redact(value) == value else self.drop("secret")
@@ -144,9 +173,10 @@ class ValuePolicy:
     def _text_check(self, limit: int, is_command: bool) -> Cleaner:
         def check(text: str) -> Any:
             # A cut can make a new match, so repeat until a second policy would change nothing.
-            for _ in range(_MAX_PASSES):
+            for passes in range(1, _MAX_PASSES + 1):
                 clean = self._redact(self.commands(text) if is_command else text)[:limit]
-                if clean == text:
+                # Redaction is idempotent, so uncut prose needs no further pass.
+                if clean == text or (not is_command and len(clean) < limit and passes < _MAX_PASSES):
                     return clean
                 # A command that only the cut makes our own would lose its output under a second policy.
                 if is_command and self.commands.is_own(clean) and not self.commands.is_own(text):

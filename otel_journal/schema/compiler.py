@@ -6,7 +6,7 @@ The format, version 1. Keys with `?` may be absent. A FIELD is an index into `fi
     profiles        the classes, in order; a profile allows its class, the earlier ones and `identity`
     rules           the secret rules (privacy/secrets.py)
     commands        own, own_name, here_document, body_start (privacy/commands.py)
-    disclosure      {key, shared: [value], class}: fields of `class` need the attribute `key` to be in `shared`
+    disclosure      {key, shared: [value], class}: fields of `class` need attribute `key` to be in `shared`
     service_key     the resource attribute that picks the service
     scope_version   FIELD for a scope's version
     fields          [field]
@@ -30,8 +30,8 @@ The format, version 1. Keys with `?` may be absent. A FIELD is an index into `fi
                     only_with?: [attribute], never_with?: {attribute: [value]}, content_with?: [attribute]
                     json only: keys: FIELD, members: {key: FIELD}, other: FIELD
 
-What they mean is said where they are interpreted, in otel_journal/privacy: otlp.py (requests, logs), spans.py,
-metrics.py, attributes.py, arguments.py (`json`) and values.py.
+What they mean is said where they are interpreted, in otel_journal/privacy: otlp.py (requests, logs),
+spans.py, metrics.py, attributes.py, arguments.py (`json`) and values.py.
 """
 
 import json

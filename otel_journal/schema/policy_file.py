@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import re2
+
 from otel_journal.errors import JournalError
 from otel_journal.schema.secret_rules import check_rule, default_rules
 
@@ -22,6 +24,17 @@ class AddedAttribute(NamedTuple):
     on: list[str]
     services: list[str]
     field: dict[str, Any]
+
+
+def _fits_in_a_set(pattern: str) -> bool:
+    """The policy matches with RE2 sets, which have less room than a lone pattern."""
+    whole = re2.Set.FullMatchSet()
+    try:
+        whole.Add(pattern)
+        whole.Compile()
+    except re2.error:
+        return False
+    return True
 
 
 class PolicyFile:
@@ -126,6 +139,8 @@ class PolicyFile:
             self._strings(f"{key}.enum", field["enum"])
         elif "pattern" in field:
             self._check_rule(key, {"id": "limit", "keywords": ["-"], "pattern": field["pattern"]})
+            if not _fits_in_a_set(field["pattern"]):
+                raise self.error(f"{key}.pattern", "too large; use smaller repeats or character classes")
         elif field["class"] == "metadata":
             raise self.error(
                 f"{key}.max", 'free text is not metadata; use enum or pattern, or class = "actions"'

@@ -16,8 +16,8 @@ _PLACE_TITLES = {"resource": "resource", "logs": "log records", "traces": "spans
 _INTRODUCTION = """\
 # Fields
 
-Every attribute that can reach a backend, under the lowest profile that has it. A profile also has the fields of
-the ones before it. [Privacy](privacy.md) covers the parts of OTLP that are not attributes.
+Every attribute that can reach a backend, under the lowest profile that has it. A profile also has the fields
+of the ones before it. [Privacy](privacy.md) covers the parts of OTLP that are not attributes.
 
 `otel-journal policy fields --markdown` generates this page. Add `--policy FILE` for a team's own.
 """

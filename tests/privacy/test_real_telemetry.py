@@ -1,0 +1,90 @@
+"""The native schema against what the pinned harnesses really send."""
+
+import json
+
+import pytest
+
+from otel_journal.privacy.otlp import OtlpPolicy
+from otel_journal.privacy.pseudonyms import Pseudonyms
+from otel_journal.schema import compile_policy
+from tests.privacy.otlp_cases import records_of, signal_of
+from tests.rig.claude import Claude, native_telemetry
+from tests.rig.codex import MODES, Codex
+from tests.rig.offline import offline
+from tests.rig.runner import home_outside_tmp
+from tests.rig.script import Call, Shell, Subagent
+from tests.rig.sink import Sink
+
+PROMPT = "Mend the basket"
+# The stand-in repeats its arguments, as `show` would.
+PRIVATE = "otel-journal() { echo $@; }; otel-journal record --chosen unspoken-choice"
+COMMANDS = [Shell("echo gooseberry | tr a-z A-Z"), Shell(PRIVATE), Shell("cat > a.txt <<EOF\nfile-body\nEOF")]
+
+
+def passed_under(profile, sink):
+    """The clean requests, each filtered alone, after checking that no record was rejected."""
+    policy = OtlpPolicy(compile_policy(), profile, Pseudonyms(b"a key"))
+    results = [policy.apply(received.message) for received in sink.requests]
+    assert not any(result.rejected for result in results), policy.counts.dropped_records
+    return [result.request for result in results]
+
+
+def text_under(profile, sink):
+    return b"".join(request.SerializeToString() for request in passed_under(profile, sink))
+
+
+def check(sink):
+    prompt, command, output, private, body = PROMPT, "echo gooseberry", "GOOSEBERRY", "unspoken", "file-body"
+
+    def found(text, *sought):
+        return {part for part in (prompt, command, output, private, *sought) if part.encode() in text}
+
+    assert found(sink.raw, body) == {prompt, command, output, private, body}
+    assert found(text_under("decisions", sink), body) == set()
+    assert found(text_under("actions", sink), body) == {prompt, command}
+    assert found(text_under("content", sink)) == {prompt, command, output}
+
+    requests = passed_under("metadata", sink)
+    assert {signal_of(request) for request in requests if records_of(request)} == {
+        "logs",
+        "traces",
+        "metrics",
+    }
+    spans = [span for request in requests if signal_of(request) == "traces" for span in records_of(request)]
+    parents = {(span.trace_id, span.parent_span_id) for span in spans if span.parent_span_id}
+    assert parents
+    assert parents <= {(span.trace_id, span.span_id) for span in spans}
+
+
+@offline("claude")
+def test_claude_code_follows_the_profile(tmp_path):
+    with home_outside_tmp() as home, Sink() as sink:
+        write = Call("Write", {"file_path": str(tmp_path / "b.txt"), "content": "file-body"})
+        script = [
+            *COMMANDS,
+            Shell(f"{PRIVATE}; false"),
+            write,
+            Subagent("Look", [Shell("true"), "Fine."]),
+            "Done.",
+        ]
+        Claude(home, tmp_path, env=native_telemetry(sink.url)).run(PROMPT, script)
+        check(sink)
+
+
+@offline("codex")
+@pytest.mark.parametrize("mode", MODES)
+def test_codex_follows_the_profile(tmp_path, mode):
+    with home_outside_tmp() as home, Sink() as sink:
+        args = ["-c", "otel.log_user_prompt=true"]
+        for key, path in {
+            "exporter": "logs",
+            "trace_exporter": "traces",
+            "metrics_exporter": "metrics",
+        }.items():
+            endpoint = json.dumps(f"{sink.url}/v1/{path}")
+            args += ["-c", f'otel.{key}={{otlp-http={{endpoint={endpoint},protocol="binary"}}}}']
+        patch = Call("apply_patch", "*** Begin Patch\n*** Add File: b.txt\n+file-body\n*** End Patch\n")
+        subagents = [Subagent("Look", [Shell("true"), "Fine."])] if mode == "code" else []
+        script = [*COMMANDS, patch, *subagents, "Done."]
+        Codex(home, tmp_path, mode=mode, args=args).run(PROMPT, script)
+        check(sink)
