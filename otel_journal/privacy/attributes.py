@@ -102,9 +102,7 @@ class FieldPolicies:
         self._shapes: dict[int, Shape] = {}
 
     def shape(self, record: Mapping[str, Any]) -> "Shape":
-        if id(record) not in self._shapes:
-            self._shapes[id(record)] = Shape(record, self)
-        return self._shapes[id(record)]
+        return self._shapes.get(id(record)) or self._shapes.setdefault(id(record), Shape(record, self))
 
     def cleaner(self, index: int) -> Cleaner:
         if index not in self._cleaners:
@@ -123,8 +121,8 @@ class FieldPolicies:
             return clean
         convert = _CONVERSIONS[spec["type"]]
         if spec["type"] == "int":
-            # An int from protobuf is always in range.
-            return lambda value: value if type(value) is int else clean(convert(value))
+            # An int from protobuf or from `_as_int` is always in range.
+            return lambda v: v if type(v) is int or type(v := convert(v)) is int else clean(v)
         return lambda value: clean(convert(value))
 
 

@@ -14,8 +14,8 @@ class CommandFilter:
 
     def __init__(self, patterns: Mapping[str, str]) -> None:
         self._patterns = patterns
-        # A command is asked about, then filtered, and comes again in the record of its result.
-        self._signs_in = lru_cache(16)(lambda command: self._signs.Match(command.encode()) or ())
+        # A command is asked about, and then filtered.
+        self._signs_in = lru_cache(2)(lambda command: self._signs.Match(command.encode()) or ())
 
     @cached_property
     def _signs(self) -> Any:

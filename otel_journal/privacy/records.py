@@ -14,7 +14,7 @@ SPAN_ID_BYTES = 8
 
 def valid_id(value: bytes, size: int) -> bytes:
     """The id, or nothing if it has the wrong length or is all zeros."""
-    return value if len(value) == size and any(value) else b""
+    return value if len(value) == size and value.strip(b"\0") else b""
 
 
 class RecordPolicy:

@@ -81,6 +81,8 @@ class ValuePolicy:
         self._classes = {"identity", *PROFILES[: PROFILES.index(profile) + 1]}
         self._identity = identity
         self._redactor = Redactor(rules)
+        self._personal_rules = {rule["id"] for rule in rules if rule.get("personal")}
+        self._masked: dict[str, tuple[str, list[str]]] = {}
 
     def allows(self, spec: Field) -> bool:
         return spec["class"] in self._classes
@@ -188,12 +190,22 @@ class ValuePolicy:
 
     def first_hit(self, text: str) -> str | None:
         """The first secret rule that finds something in the text. It counts as one redaction."""
-        hits = self._redactor.redact(text, personal=False)[1][:1]
-        self.counts.redactions.update(hits)
-        return hits[0] if hits else None
+        hits = self._redactor.redact(text, personal=False)[1]
+        if not hits:
+            return None
+        self.counts.redactions[hits[0]] += 1
+        return hits[0]
 
     def _redact(self, text: str, personal: bool = True) -> str:
-        text, hits = self._redactor.redact(text, personal=personal)
-        if hits:
-            self.counts.redactions.update(hits)
-        return text
+        known = self._masked.get(text) if personal else None
+        clean, hits = known or self._redactor.redact(text, personal=personal)
+        if not hits:
+            return clean
+        for rule in hits:
+            self.counts.redactions[rule] += 1
+        # Paths in a home folder come again and again. Text with a secret is not held on to.
+        if len(text) <= _REMEMBERED_LENGTH and self._personal_rules.issuperset(hits):
+            if len(self._masked) >= _REMEMBERED_VALUES:
+                self._masked.clear()
+            self._masked[text] = (clean, hits)
+        return clean
