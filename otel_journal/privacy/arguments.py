@@ -10,6 +10,7 @@ Other members are left out. In the order of their keys, until `items` are kept:
 1. A listed member is cleaned as its field, any other as `other`. Then the key of an unlisted one must pass
    `keys`.
 2. An unlisted member whose JSON form, `"key":"text"`, has a secret becomes the marker of the first hit.
+   If the record runs `otel-journal`, it is left out instead.
 3. It is written as a string; a number or boolean that came through unchanged is written bare.
 
 The result has no white space, and escapes only `"`, `\\` and control characters (`\\b \\f \\n \\r \\t`, else
@@ -109,11 +110,11 @@ class Arguments:
                 break
             if own and not self._is_own_member(key, members[key]):
                 continue
-            if pair := self._pair(key, members[key]):
+            if pair := self._pair(key, members[key], own):
                 kept.append(pair)
         return "{" + ",".join(kept) + "}" if kept else None
 
-    def _pair(self, key: str, text: str) -> str | None:
+    def _pair(self, key: str, text: str, own: bool) -> str | None:
         clean = self._listed.get(key, self._clean_other)(str(text))
         if clean is None:
             return None
@@ -122,5 +123,7 @@ class Arguments:
                 return None
             # Only the key shows that `{"password": "tulip"}` holds a secret.
             if rule := self._values.first_hit(f"{_quoted(key)}:{_quoted(clean)}"):
+                if own:  # A marker is not our command, so a second policy would drop it.
+                    return None
                 clean = f"[REDACTED:{rule}]"
         return f"{_quoted(key)}:{clean if type(text) is _Bare and clean == text else _quoted(clean)}"

@@ -43,6 +43,10 @@ def test_an_object_keeps_only_known_and_allowed_keys():
     assert VALUES.object_cleaner(SCHEMA.fields("tool_result"))(sent) == {"tool": "Bash"}
 
 
+def test_what_is_kept_of_our_own_command_is_still_ours():
+    assert VALUES.commands.is_own(VALUES.commands("python -c 'import otel_journal'"))
+
+
 @pytest.mark.parametrize("verb", [name for section in COMMANDS.values() for name in section])
 def test_every_command_of_ours_is_known(verb):
     assert VALUES.commands(f"otel-journal {verb} words") == f"otel-journal {verb}"
