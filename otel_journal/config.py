@@ -1,0 +1,162 @@
+"""config.toml in the root, over the system-wide file. Hooks get no reliable environment to read instead."""
+
+import hashlib
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from otel_journal.errors import JournalError
+from otel_journal.root import Root
+from otel_journal.schema import PROFILES
+
+SYSTEM_CONFIG = Path("/etc/otel-journal/config.toml")
+PROTOCOLS = ("http/protobuf", "grpc")
+# Credentials given for one destination must never go to another.
+DESTINATION_KEYS = ("collector", "endpoint", "protocol", "headers")
+
+
+class Setting(NamedTuple):
+    allowed: type | tuple[str, ...]
+    default: Any
+    doc: str
+
+
+SETTINGS = {
+    "max_profile": Setting(PROFILES, "content", "The most that may leave. The lower of the two files' values holds."),
+    "policy_file": Setting(str, None, "A team's policy file. The system file's value wins."),
+    "journal.profile": Setting(PROFILES, "actions", "What the local journal keeps."),
+    "journal.max_profile": Setting(PROFILES, "content", "The most that it may keep. The lower value holds."),
+    "export.collector": Setting(str, None, "URL of the team's privacy gate. Identity is sent, for it to replace."),
+    "export.endpoint": Setting(str, None, "URL of any OTLP backend. Identity is replaced here, with a random key."),
+    "export.profile": Setting(PROFILES, "decisions", "What leaves."),
+    "export.protocol": Setting(PROTOCOLS, "http/protobuf", "The OTLP transport."),
+    "export.headers": Setting(dict, {}, "Headers for each request, such as `Authorization`."),
+    "export.ca_file": Setting(str, None, "A PEM file of authorities to trust instead of the usual ones."),
+    "export.proxy": Setting(str, None, "URL of an HTTP proxy."),
+    "export.timeout": Setting(float, 10.0, "Seconds allowed for one request."),
+    "export.gzip": Setting(bool, True, "Whether requests are compressed."),
+    "export.user": Setting(str, None, "Who you are to the collector, by default `login:host`."),
+    "export.synthetic": Setting(bool, False, "Labels all that is sent as made-up data."),
+    "shell": Setting(dict, {}, "More programs and mutation patterns for shell analysis."),
+}
+_SECTIONS = {key.partition(".")[0] for key in SETTINGS if "." in key}
+_TYPE_NAMES = {str: "a string", dict: "a table", float: "a positive number", bool: "true or false"}
+
+
+class Destination(NamedTuple):
+    url: str
+    is_collector: bool
+    named_at: int  # No older event is sent unless it is asked for.
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(self.url.rstrip("/").encode()).hexdigest()[:16]
+
+
+class Config:
+    def __init__(self, values: Mapping[str, Any], destination: Destination | None) -> None:
+        self.values = {key: values.get(key, setting.default) for key, setting in SETTINGS.items()}
+        self.destination = destination
+        self.journal_profile = _lowest(self["journal.profile"], self["journal.max_profile"])
+        self.export_profile = _lowest(self["export.profile"], self["max_profile"])
+        self.policy_file = Path(self["policy_file"]) if self["policy_file"] else None
+
+    def __getitem__(self, key: str) -> Any:
+        return self.values[key]
+
+
+def load_config(root: Root, user_text: str | None = None) -> Config:
+    """`user_text` stands in for the root's file, to check a change before it is saved."""
+    system = _parse(SYSTEM_CONFIG, read_text(SYSTEM_CONFIG))
+    user = _parse(root.config, read_text(root.config) if user_text is None else user_text)
+    destination = _destination(user, root.config)
+    if destination:
+        system = {k: v for k, v in system.items() if k.removeprefix("export.") not in DESTINATION_KEYS}
+    values = system | user
+    for key in ("max_profile", "journal.max_profile"):
+        values[key] = _lowest(system.get(key, "content"), user.get(key, "content"))
+    values["policy_file"] = system.get("policy_file") or user.get("policy_file")
+    return Config(values, destination or _destination(system, SYSTEM_CONFIG))
+
+
+def read_text(path: Path) -> str:
+    """A missing settings file is an empty one."""
+    try:
+        return path.read_bytes().decode("utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError:
+        raise JournalError(f"{path} is not UTF-8. Save it as UTF-8; it was left as it is.") from None
+
+
+def _lowest(*profiles: str) -> str:
+    return min(profiles, key=PROFILES.index)
+
+
+def _parse(path: Path, text: str) -> dict[str, Any]:
+    try:
+        document = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise JournalError(f"{path} is not valid TOML: {error}") from None
+    values: dict[str, Any] = {}
+    for key, value in document.items():
+        is_section = key in _SECTIONS and isinstance(value, dict)
+        values |= {f"{key}.{name}": item for name, item in value.items()} if is_section else {key: value}
+    for key, value in values.items():
+        if problem := _problem(key, value):
+            raise JournalError(f"{path}: {key!r} {problem}")
+    if "export.collector" in values and "export.endpoint" in values:
+        raise JournalError(f"{path}: set export.collector or export.endpoint, not both.")
+    for key in values.keys() & {"policy_file", "export.ca_file"}:
+        values[key] = str(path.parent / Path(values[key]).expanduser())
+    return values
+
+
+def _problem(key: str, value: Any) -> str | None:
+    if key not in SETTINGS:
+        return f"is not a setting. The settings are {', '.join(SETTINGS)}."
+    allowed = SETTINGS[key].allowed
+    if isinstance(allowed, tuple):
+        return None if value in allowed else f"must be one of {', '.join(allowed)}."
+    if not (type(value) in (int, float) and 0 < value < 1e6 if allowed is float else isinstance(value, allowed)):
+        return f"must be {_TYPE_NAMES[allowed]}."
+    if key in ("export.collector", "export.endpoint", "export.proxy"):
+        return url_problem(value, is_proxy=key == "export.proxy")
+    if key == "export.headers":
+        return next(filter(None, (header_problem(name, text) for name, text in value.items())), None)
+    return None
+
+
+def url_problem(url: str, is_proxy: bool = False) -> str | None:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or not url.isprintable() or " " in url:
+        return "must be a URL that starts with http:// or https://, such as https://otel.example.com:4318."
+    if not is_proxy and (parts.username or parts.password or parts.query or parts.fragment):
+        return "must have no user, password or query. Put credentials in a header."
+    if re.search(r"/v1/(logs|traces|metrics)/?$", parts.path):
+        return "must be the base URL: /v1/logs and /v1/traces are added to it."
+    return None
+
+
+def header_problem(name: str, value: Any) -> str | None:
+    if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
+        return "has a header name with more than letters, digits, dots, dashes and underscores."
+    if not (isinstance(value, str) and value.isascii() and value.isprintable() and value == value.strip()):
+        return f"has a value for {name} that is not one trimmed line of ASCII text."
+    return None
+
+
+def _destination(values: Mapping[str, Any], path: Path) -> Destination | None:
+    url = values.get("export.collector") or values.get("export.endpoint")
+    if not url:
+        return None
+    # Not the modification time, which a copied or packaged file brings along.
+    named_at = path.stat().st_ctime_ns if path.exists() else 0
+    return Destination(url, "export.collector" in values, named_at)

@@ -1,0 +1,1 @@
+"""The event model, the SQLite store, and what is read from it."""

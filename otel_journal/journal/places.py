@@ -1,0 +1,77 @@
+"""Which workspace a folder belongs to. It reads git's files, since running git is slow and obeys the repository."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from otel_journal.errors import InvalidInput
+
+_ORIGIN = re.compile(r'^\[remote "origin"\][^\[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
+_REMOTE = re.compile(r"(?:\w+://)?(?:[^/]*@)?([^/:]+)(?::\d+(?=/))?[:/]+(.+?)(?:\.git)?/*")
+_WORKSPACE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}")
+
+
+class Place(NamedTuple):
+    workspace: str
+    folder: str  # The top of the checkout
+    repository: str | None = None
+    branch: str | None = None
+
+    @property
+    def is_repository(self) -> bool:
+        return self.repository is not None
+
+
+def locate(folder: str) -> Place:
+    try:
+        start = Path(os.path.realpath(folder))
+        for top in (start, *start.parents):
+            if (git := _git_folder(top)) and (head := _read(git / "HEAD")):
+                common = (git / _read(git / "commondir")).resolve()
+                branch = head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else None
+                return Place(f"git-{_hash(str(common))}", str(top), _repository(common), branch)
+        folder = str(start)
+    except (OSError, ValueError):  # Not a usable path: its text still names a workspace.
+        pass
+    return Place(f"cwd-{_hash(folder)}", folder)
+
+
+def chosen_workspace(choice: str) -> str:
+    """`--workspace` takes a name, or the path of a folder in the workspace."""
+    if _WORKSPACE_NAME.fullmatch(choice):
+        return choice
+    if os.path.isdir(choice):
+        return locate(choice).workspace
+    raise InvalidInput(
+        f"The workspace {choice!r} is neither a folder nor a name of up to 64 letters, digits, dots, dashes "
+        "and underscores."
+    )
+
+
+def _git_folder(top: Path) -> Path | None:
+    marker = top / ".git"
+    if marker.is_dir():
+        return marker
+    link = _read(marker)
+    return top / link.removeprefix("gitdir:").strip() if link else None
+
+
+def _repository(common: Path) -> str:
+    """The same for every clone of one remote, and without the remote's credentials."""
+    origin = _ORIGIN.search(_read(common / "config"))
+    if origin and (remote := _REMOTE.fullmatch(origin[1])):
+        return f"{remote[1]}/{remote[2]}".lower()
+    return (common.parent if common.name == ".git" else common).name
+
+
+def _read(path: Path) -> str:
+    if not path.is_file():
+        return ""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.read(65536).strip()
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,139 @@
+"""The one way into the journal: privacy first, then the merge with earlier sightings."""
+
+import hmac
+import json
+import re
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from otel_journal.journal.events import CLI, HOOK, RESULT_KINDS, SECOND, Event
+from otel_journal.journal.merge import Facts, facts_of, kind_of, merge
+from otel_journal.journal.sessions import SessionTable
+from otel_journal.journal.store import EVENT_COLUMNS, Store, event_from_row
+from otel_journal.privacy.pseudonyms import keep_identity
+from otel_journal.privacy.values import ValuePolicy
+from otel_journal.schema import Schema
+
+# How long an event waits for its other witness before it may be sent.
+SETTLE_TIME = 3 * SECOND
+
+_INSERT = f"INSERT OR IGNORE INTO events ({EVENT_COLUMNS}, ranks) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_UPDATE = (
+    "UPDATE events SET kind = ?, time = ?, witnesses = ?, session = ?, turn = ?, agent = ?, workspace = ?,"
+    " data = ?, rank = ?, ranks = ? WHERE id = ?"
+)
+_NUMBERS = re.compile(r"0x[0-9a-f]+|[0-9]+")
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+
+
+class Writer:
+    def __init__(self, store: Store, schema: Schema, profile: str) -> None:
+        self.store = store
+        self.schema = schema
+        self.policy = ValuePolicy(schema.rules, schema.commands, profile, keep_identity)
+        self._clean_id = self.policy.cleaner(schema.context["session"])
+        self._clean_folder = self.policy.cleaner(schema.fields("cwd_change")["cwd"])
+        self._clean_repository = self.policy.cleaner(schema.context["repository"])
+        self._cleaners: dict[str, Callable[[Mapping[str, Any]], dict[str, Any]]] = {}
+        self._salt: bytes = store.note("salt")
+
+    def add(self, events: Iterable[Event], *, send: bool = True) -> int:
+        """Call it in a transaction. With `send`, the events go on to the outbox. Gives the count of new ones."""
+        sessions = SessionTable(self.store, self._clean_folder, self._clean_repository)
+        added = 0
+        for sighting in events:
+            event = self.clean(sighting, sessions)
+            event.workspace = sessions.workspace_for(event)
+            if self._insert(event):
+                added += 1
+                if send:
+                    self._unsettle(event)
+            elif self._merge(event, send):
+                self._unsettle(event)
+        sessions.save()
+        return added
+
+    def is_id(self, value: Any) -> bool:
+        return self._clean_id(value) is not None
+
+    def clean(self, event: Event, sessions: SessionTable | None = None) -> Event:
+        """The event as it may be stored."""
+        data = event.data
+        if event.kind in RESULT_KINDS:
+            data = self._result_data(event)
+        elif event.kind in ("session_start", "prompt") and event.witnesses == HOOK and event.cwd and sessions:
+            data = {"branch": sessions.place(event.cwd).branch, **data}
+        if event.kind not in self._cleaners:
+            self._cleaners[event.kind] = self.policy.object_cleaner(self.schema.fields(event.kind))
+        data = self._cleaners[event.kind](data)
+        session, turn, agent = (id and self._clean_id(id) for id in (event.session, event.turn, event.agent))
+        return Event(
+            event.id, kind_of(event.kind, data), event.time, event.witnesses, event.harness,
+            session or None, turn or None, agent or None, event.workspace, data, event.rank, event.cwd,
+        )  # fmt: skip
+
+    def _result_data(self, result: Event) -> dict[str, Any]:
+        data = dict(result.data)
+        if isinstance(error := data.get("error"), str):
+            # Without numbers, so that times and addresses don't make one failure look like many.
+            shape = _NUMBERS.sub("0", error[:1000] + error[1000:][-1000:]).strip()
+            data["fingerprint"] = hmac.digest(self._salt, shape.encode(errors="replace"), "sha256")[:8].hex()
+        if result.witnesses != CLI and self.policy.allows(self.schema.fields(result.kind)["summary"]):
+            # What an otel-journal command prints may be a private entry.
+            call = self.store.related("tool_call", result.session, data.get("callId"))
+            if call is None or call.data.get("command", "").startswith(self.schema.commands["own_name"]):
+                data["summary"] = data["error"] = None
+        return data
+
+    def _insert(self, event: Event) -> bool:
+        row = (
+            event.id, event.kind, event.time, event.witnesses, event.harness, event.session, event.turn,
+            event.agent, event.workspace, _encode(event.data), event.rank, None,
+        )  # fmt: skip
+        return self.store.db.execute(_INSERT, row).rowcount == 1
+
+    def _merge(self, event: Event, send: bool) -> bool:
+        """Says whether there is something to send that the outbox doesn't have."""
+        select = f"SELECT {EVENT_COLUMNS}, ranks FROM events WHERE id = ?"
+        row = self.store.db.execute(select, (event.id,)).fetchone()
+        if row is None:  # Purged
+            return False
+        known = event_from_row(row)
+        before = facts_of(known, row[-1] and json.loads(row[-1]))
+        after = merge(event.kind, before, facts_of(event))
+        witnesses = known.witnesses | event.witnesses
+        if after == before and witnesses == known.witnesses:
+            return False
+        merged = _from_facts(replace(known, witnesses=witnesses), after)
+        if merged.session != known.session:
+            merged.workspace = event.workspace
+        ranks = {key: rank for key, (rank, value) in after.items() if rank != merged.rank or value is None}
+        self.store.db.execute(
+            _UPDATE,
+            (
+                merged.kind, merged.time, witnesses, merged.session, merged.turn, merged.agent, merged.workspace,
+                _encode(merged.data), merged.rank, _encode(ranks), event.id,
+            ),
+        )  # fmt: skip
+        if not send:
+            return False
+        if self.store.value("SELECT 1 FROM outbox WHERE ref = ? AND signal = 'logs'", event.id):
+            return event.kind in RESULT_KINDS and merged.data.get("outcome") != known.data.get("outcome")
+        return True
+
+    def _unsettle(self, event: Event) -> None:
+        due = time.time_ns() + (0 if event.witnesses == CLI else SETTLE_TIME)
+        upsert = "INSERT INTO unsettled (id, due) VALUES (?, ?) ON CONFLICT DO UPDATE SET due = excluded.due"
+        self.store.db.execute(upsert, (event.id, due))
+
+
+def _from_facts(event: Event, facts: Facts) -> Event:
+    values = {key: value for key, (_, value) in facts.items() if value is not None}
+    event.rank = facts["@time"][0]
+    event.time = values.pop("@time")
+    event.session, event.turn, event.agent = (values.pop(key, None) for key in ("@session", "@turn", "@agent"))
+    event.data = values
+    event.kind = kind_of(event.kind, values)
+    return event
