@@ -1,0 +1,87 @@
+"""What the rest of the package needs to know of a harness."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from otel_journal.journal.events import DIRECT, HOOK, Event, derive_id, event_id
+
+
+class Payload:
+    """What one hook was given. Values go into events unchecked: the schema drops those of the wrong type."""
+
+    def __init__(self, harness: str, name: str, time: int, fields: dict[str, Any], workspace: str | None = None):
+        self.harness = harness
+        self.name = name  # Of its inbox file
+        self.time = time
+        self.fields = fields
+        self.workspace = workspace
+
+    def get(self, key: str) -> Any:
+        return self.fields.get(key)
+
+    def text(self, key: str) -> str | None:
+        return as_text(self.fields.get(key))
+
+    def event(self, kind: str, turn: str | None, key: str | None, data: dict[str, Any], rank: int = DIRECT) -> Event:
+        """`key` is the harness's own id for the event (see `event_id`); with none, the inbox name serves."""
+        session = self.text("session_id")
+        id = event_id(kind, session, key) if key else derive_id(kind, self.name)
+        agent, cwd = self.text("agent_id"), self.text("cwd")
+        return Event(id, kind, self.time, HOOK, self.harness, session, turn, agent, self.workspace, data, rank, cwd)
+
+
+class TranscriptReader(Protocol):
+    """Reads one file, line by line, perhaps over many runs."""
+
+    # JSON that is saved with the offset, and given to the next reader. Ids and numbers, never recorded text.
+    state: dict[str, Any]
+
+    def read(self, line: dict[str, Any]) -> Iterable[Event]:
+        """Raises ValueError for a line that should say something and can't be understood."""
+
+
+class Transcripts(NamedTuple):
+    history: Callable[[Path], Iterable[Path]]  # Every transcript under the harness's home
+    of_hook: Callable[[Payload], Iterable[Path]]  # The files to read on in after this payload
+    recognises: Callable[[dict[str, Any]], bool]  # Whether this line shows the file to be the harness's
+    reader: Callable[[Path, dict[str, Any]], TranscriptReader]
+
+
+class Harness(NamedTuple):
+    name: str
+    title: str
+    home_variable: str
+    default_home: str
+    settings_name: str
+    hook_events: tuple[str, ...]
+    session_variable: str  # Names the session to the commands that the agent runs.
+    from_hook: Callable[[Payload], Iterable[Event]]
+    transcripts: Transcripts | None = None
+    skills_folder: str = "{home}/skills"
+    floor_events: tuple[str, ...] = ()  # Where `--floors` makes the hook speak
+    hook_timeouts: tuple[tuple[str, int], ...] = ()  # Seconds, for events that allow less than the usual
+    next_step: str | None = None  # What a person must do after `install`
+    # Given the harness's home, why installed hooks would not run, each with its fix.
+    obstacles: Callable[[Path], list[str]] = lambda home: []
+
+    @property
+    def home(self) -> Path:
+        return Path(os.environ.get(self.home_variable) or self.default_home).expanduser().absolute()
+
+    @property
+    def settings_file(self) -> Path:
+        return self.home / self.settings_name
+
+
+def as_text(value: Any) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
+def as_dict(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []

@@ -1,0 +1,15 @@
+"""Claude Code."""
+
+from otel_journal.harnesses.base import Harness
+from otel_journal.harnesses.claude_code.hooks import HANDLERS, from_hook
+
+CLAUDE_CODE = Harness(
+    name="claude-code",
+    title="Claude Code",
+    home_variable="CLAUDE_CONFIG_DIR",
+    default_home="~/.claude",
+    settings_name="settings.json",
+    hook_events=tuple(HANDLERS),
+    session_variable="CLAUDE_CODE_SESSION_ID",
+    from_hook=from_hook,
+)

@@ -1,0 +1,111 @@
+"""What Claude Code's tool calls, results and notifications say, whichever witness brings them."""
+
+import json
+import re
+from typing import Any
+
+from otel_journal.harnesses.base import as_dict, as_list, as_text
+
+# Tool → (effect, {field of ours: key of its input}). File bodies are never named here.
+_TOOLS: dict[str, tuple[str | None, dict[str, str]]] = {
+    "Bash": (None, {"command": "command", "description": "description"}),
+    "PowerShell": (None, {"command": "command", "description": "description"}),
+    "Monitor": (None, {"command": "command", "description": "description"}),
+    "Read": ("read_only", {"reads": "file_path"}),
+    "NotebookRead": ("read_only", {"reads": "notebook_path"}),
+    "LS": ("read_only", {"reads": "path"}),
+    "Glob": ("read_only", {"reads": "path", "query": "pattern"}),
+    "Grep": ("read_only", {"reads": "path", "query": "pattern"}),
+    "Write": ("write", {"writes": "file_path"}),
+    "Edit": ("write", {"writes": "file_path"}),
+    "MultiEdit": ("write", {"writes": "file_path"}),
+    "NotebookEdit": ("write", {"writes": "notebook_path"}),
+    "WebFetch": ("network", {"url": "url"}),
+    "WebSearch": ("network", {"query": "query"}),
+    "ToolSearch": (None, {"query": "query"}),
+    "Agent": (None, {"description": "description"}),
+    "Task": (None, {"description": "description"}),
+    "Skill": (None, {"skill": "skill"}),
+}
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b")
+_DENIAL = re.compile(
+    r"Permission (?:to use|for) .*denied|PreToolUse:\S+ hook error|Claude requested permissions"
+    r"|Auto mode is unavailable|The user doesn't want to (?:proceed|take this action)|[^\n]* (?:needs|requires) approval",
+    re.DOTALL,
+)
+_NOTIFICATION = "<task-notification>"
+
+
+def call_data(tool: Any, call_id: str | None, tool_input: Any) -> dict[str, Any]:
+    data: dict[str, Any] = {"tool": tool, "callId": call_id}
+    if not isinstance(tool, str) or tool not in _TOOLS:
+        return data | {"arguments": json.dumps(tool_input, ensure_ascii=False) if tool_input else None}
+    data["effect"], keys = _TOOLS[tool]
+    for field, key in keys.items():
+        if value := as_text(as_dict(tool_input).get(key)):
+            data[field] = [value] if field in ("reads", "writes") else value
+    return data
+
+
+def success_data(tool: Any, response: Any) -> dict[str, Any]:
+    details = as_dict(response)
+    if details.get("interrupted") is True:
+        return {"outcome": "unknown", "errorType": "interrupted"}
+    if details.get("backgroundTaskId"):
+        return {"outcome": "unknown", "background": True}
+    # `grep` that finds nothing is a success with a code other than 0.
+    exited_cleanly = tool == "Bash" and not (details.get("exitMeaning") or details.get("returnCodeInterpretation"))
+    return {
+        "outcome": "ok",
+        "exitCode": 0 if exited_cleanly else None,
+        "background": details.get("isAsync") is True or None,
+        "summary": details.get("stdout") or text_of(details.get("content") if tool in ("Agent", "Task") else response),
+    }
+
+
+def failure_data(error: str) -> dict[str, Any]:
+    code = _EXIT_CODE.match(error)
+    return {
+        "outcome": "failed",
+        "errorType": "exit_code" if code else "tool_error",
+        "exitCode": int(code[1]) if code else None,
+        "error": error,
+    }
+
+
+def denial_data(reason: str | None) -> dict[str, Any]:
+    return {"outcome": "denied", "errorType": "denied", "error": reason}
+
+
+def reply_data(reply: str) -> dict[str, Any]:
+    """What the text that the model got says of a call's end, where nothing else does."""
+    if reply.startswith("<tool_use_error>") or _EXIT_CODE.match(reply):
+        return failure_data(reply.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"))
+    return denial_data(reply) if _DENIAL.match(reply[:5000]) else {}
+
+
+def notification_data(prompt: str) -> dict[str, Any] | None:
+    """The harness tells the model that background work ended in the shape of a prompt. None for a real one."""
+    if not prompt.lstrip().startswith(_NOTIFICATION):
+        return None
+    code = re.search(r"exit code (-?\d{1,9})\)?$", _tag(prompt, "summary") or "")
+    outcome = {"completed": "ok", "failed": "failed"}.get(_tag(prompt, "status") or "", "unknown")
+    return {
+        "callId": _tag(prompt, "tool-use-id"),
+        "outcome": outcome,
+        "errorType": ("exit_code" if code else "tool_error") if outcome == "failed" else None,
+        "exitCode": int(code[1]) if code else None,
+        "text": _tag(prompt, "summary"),
+    }
+
+
+def text_of(content: Any) -> str | None:
+    """The text of a string, or of a list of content blocks."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(filter(None, (as_text(as_dict(block).get("text")) for block in as_list(content)))) or None
+
+
+def _tag(text: str, name: str) -> str | None:
+    inner, closed, _ = text.partition(f"<{name}>")[2].partition(f"</{name}>")
+    return inner if closed else None

@@ -1,0 +1,73 @@
+"""The hook: `python -I -S hook.py HARNESS ROOT`. It copies stdin to the inbox and sees that a worker runs.
+
+The agent waits for it, so it parses nothing and imports nothing that takes time: `os` alone would.
+"""
+
+import fcntl
+import posix
+import sys
+import time
+
+MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
+_CREATE = posix.O_WRONLY | posix.O_CREAT
+
+
+def capture(harness: str, root: str) -> None:
+    workspace = posix.environ.get(b"AGENT_JOURNAL_WORKSPACE", b"")[:80].hex()
+    name = f"{time.time_ns():020d}.{harness}.{posix.urandom(6).hex()}.{workspace}"
+    draft = f"{root}/inbox/.{name}"
+    try:
+        file = posix.open(draft, _CREATE | posix.O_EXCL, 0o600)
+    except FileNotFoundError:
+        import os
+
+        os.makedirs(root, 0o700, exist_ok=True)
+        os.makedirs(f"{root}/inbox", 0o700, exist_ok=True)
+        file = posix.open(draft, _CREATE | posix.O_EXCL, 0o600)
+    try:
+        with open(file, "wb") as out:
+            out.write(sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1))
+    finally:
+        # What a full disk cut short still becomes a void.
+        posix.rename(draft, f"{root}/inbox/{name}")
+
+
+def start_worker(root: str) -> None:
+    """Starts one unless one runs. It inherits the lock, so a burst of hooks starts only one."""
+    lock = posix.open(f"{root}/worker.lock", _CREATE, 0o600)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        posix.posix_spawn(
+            sys.executable,
+            [sys.executable, "-I", f"{__file__.rpartition('/')[0]}/worker/__main__.py", root],
+            {key: value for key, value in posix.environ.items() if key in (b"HOME", b"LD_LIBRARY_PATH")},
+            file_actions=[
+                (posix.POSIX_SPAWN_DUP2, lock, 0),
+                (posix.POSIX_SPAWN_OPEN, 1, "/dev/null", posix.O_WRONLY, 0),
+                (posix.POSIX_SPAWN_DUP2, 1, 2),
+            ],
+            setsid=True,
+        )
+    except BlockingIOError:
+        pass
+    finally:
+        posix.close(lock)
+
+
+def run(harness: str, root: str) -> None:
+    try:
+        try:
+            capture(harness, root)
+        finally:
+            # Unread input would give the harness a broken pipe.
+            while sys.stdin.buffer.read(1 << 20):
+                pass
+            start_worker(root)
+    except BaseException:  # The agent goes on, whatever went wrong. `doctor` finds the cause.
+        pass
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 2:
+        run(sys.argv[1], sys.argv[2])
+    posix._exit(0)

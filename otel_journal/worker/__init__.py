@@ -1,0 +1,1 @@
+"""Turns the inbox into events, and keeps the outbox moving."""

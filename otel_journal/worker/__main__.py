@@ -1,0 +1,44 @@
+"""The detached worker: `python -I __main__.py ROOT`, with the locked worker.lock as its standard input."""
+
+import contextlib
+import fcntl
+import os
+import site
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+
+def main(path: str) -> None:
+    os.closerange(3, 1024)  # Whatever the harness leaked to its hook
+    os.umask(0o077)
+    os.chdir(path)
+    if not find_spec("otel_journal"):  # -I hides `pip install --user`.
+        site.addsitedir(str(Path(__file__).parents[2]))
+    os.ftruncate(0, 0)
+    os.pwrite(0, f"{os.getpid()}\n".encode(), 0)
+
+    from otel_journal.errors import JournalError
+    from otel_journal.root import Root, try_lock
+    from otel_journal.worker import inbox
+
+    root = Root(path)
+    try:
+        from otel_journal.worker.loop import has_new_work, work
+
+        while True:
+            work(root)
+            # A hook that came just now found the lock held, and started no worker.
+            fcntl.flock(0, fcntl.LOCK_UN)
+            if not (has_new_work(root) and try_lock(0)):
+                break
+    except Exception as error:
+        # The text of any other error might quote a payload.
+        safe = isinstance(error, JournalError | OSError | ImportError) or type(error).__module__ == "sqlite3"
+        with contextlib.suppress(OSError):
+            root.worker_error.write_text(f"{type(error).__name__}: {error if safe else ''}", encoding="utf-8")
+        inbox.trim(root)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

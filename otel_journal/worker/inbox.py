@@ -1,0 +1,58 @@
+"""The inbox: the only place with unredacted bytes. Standard library only, so a broken install still trims it."""
+
+import os
+import re
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from otel_journal.root import Root
+
+MAX_BYTES = 512 * 1024 * 1024
+MAX_AGE_SECONDS = 3 * 24 * 3600
+# A hook that was killed while it wrote leaves a draft.
+_DRAFT_SECONDS = 120
+_NAME = re.compile(r"\.?(\d{20})\.([\w-]+)\.\w+\.((?:[0-9a-f]{2})*)")
+OVERFLOW = "overflow"
+
+
+class Item(NamedTuple):
+    path: Path
+    time: int
+    harness: str
+    workspace: str
+
+
+def waiting(root: Root) -> list[str]:
+    """The names of finished files, oldest first."""
+    try:
+        names = os.listdir(root.inbox)
+    except FileNotFoundError:
+        return []
+    abandoned = f".{time.time_ns() - _DRAFT_SECONDS * 10**9:020d}"
+    return sorted(name for name in names if (name[0] != "." or name < abandoned) and _NAME.fullmatch(name))
+
+
+def item(root: Root, name: str) -> Item:
+    stamp, harness, _, workspace = name.lstrip(".").split(".")
+    return Item(root.inbox / name, int(stamp), harness, os.fsdecode(bytes.fromhex(workspace)))
+
+
+def trim(root: Root) -> None:
+    """For when nothing can be ingested: drops the oldest files past the caps, and leaves a note of how many."""
+    with root.lock("ingest"):
+        room, oldest, dropped = MAX_BYTES, time.time() - MAX_AGE_SECONDS, 0
+        for name in reversed(waiting(root)):
+            entry = item(root, name)
+            status = entry.path.stat()
+            room -= max(status.st_size, 4096)
+            if room < 0 or status.st_mtime < oldest:
+                # The count is in the name, since the disk may be full.
+                dropped += overflow_count(name) if entry.harness == OVERFLOW else 1
+                entry.path.unlink()
+        if dropped:
+            (root.inbox / f"{time.time_ns():020d}.{OVERFLOW}.{dropped}.").touch(0o600)
+
+
+def overflow_count(name: str) -> int:
+    return int(name.split(".")[2])

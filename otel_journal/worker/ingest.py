@@ -1,0 +1,82 @@
+"""Inbox files become events. The events commit, then the files go; a crash between the two only repeats them."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from otel_journal.errors import InvalidInput
+from otel_journal.harnesses import HARNESSES
+from otel_journal.harnesses.base import Payload
+from otel_journal.hook import MAX_PAYLOAD_BYTES
+from otel_journal.journal.events import HOOK, Event, derive_id
+from otel_journal.journal.places import chosen_workspace
+from otel_journal.worker import inbox
+from otel_journal.worker.intake import Intake
+
+PROBE_EVENT = "OtelJournalProbe"
+_BATCH_FILES = 500
+
+
+class _Unusable(Exception):
+    """Its argument is the void's reason."""
+
+
+def drain(intake: Intake) -> int:
+    """Ingests what is in the inbox now, and gives the count of files."""
+    root = intake.store.root
+    names = inbox.waiting(root)
+    for start in range(0, len(names), _BATCH_FILES):
+        if start:
+            time.sleep(0.01)  # Lets a waiting `record` have the database.
+        items = [inbox.item(root, name) for name in names[start : start + _BATCH_FILES]]
+        with root.lock("ingest"):
+            with intake.store.transaction():
+                intake.add(event for item in items for event in _events(intake, item))
+            for item in items:
+                item.path.unlink(missing_ok=True)
+    return len(names)
+
+
+def _events(intake: Intake, item: inbox.Item) -> Iterator[Event]:
+    try:
+        payload = _payload(item)
+        if payload.get("hook_event_name") == PROBE_EVENT:
+            intake.store.set_note(f"probe {item.harness}", item.time)
+            return
+        if not intake.writer.is_id(payload.get("session_id")):
+            raise _Unusable("no_session")
+        try:
+            events = list(HARNESSES[item.harness].from_hook(payload))
+        except Exception:  # One strange payload must not hold up the rest for ever.
+            raise _Unusable("unreadable") from None
+    except FileNotFoundError:  # Another process took it.
+        return
+    except _Unusable as unusable:
+        count = inbox.overflow_count(item.path.name) if item.harness == inbox.OVERFLOW else 1
+        harness = item.harness if item.harness in HARNESSES else "other"
+        data = {"reason": unusable.args[0], "count": count}
+        yield Event(derive_id("void", item.path.name), "void", item.time, HOOK, harness, data=data)
+    else:
+        intake.store.set_note(f"hook {item.harness}", item.time)
+        yield from events
+
+
+def _payload(item: inbox.Item) -> Payload:
+    size = item.path.stat().st_size
+    if item.harness not in HARNESSES:
+        raise _Unusable("overflow" if item.harness == inbox.OVERFLOW else "unknown_harness")
+    if not 0 < size <= MAX_PAYLOAD_BYTES:
+        raise _Unusable("too_large" if size else "empty")
+    try:
+        fields = json.loads(item.path.read_bytes().decode("utf-8-sig", errors="replace"))
+    except RecursionError:
+        raise _Unusable("too_deep") from None
+    except ValueError:
+        raise _Unusable("not_json") from None
+    if not isinstance(fields, dict):
+        raise _Unusable("not_an_object")
+    workspace = None
+    with suppress(InvalidInput):
+        workspace = chosen_workspace(item.workspace) if item.workspace else None
+    return Payload(item.harness, item.path.name, item.time, fields, workspace)

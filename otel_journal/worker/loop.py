@@ -1,0 +1,99 @@
+"""The worker's life: ingest and settle on this thread, send on another, leave when there is no more to do."""
+
+import random
+import threading
+import time
+
+from otel_journal.config import Config, load_config
+from otel_journal.export.outbox import Outbox
+from otel_journal.export.settle import settle
+from otel_journal.journal.events import CLI
+from otel_journal.journal.store import Store
+from otel_journal.root import Root
+from otel_journal.worker import inbox
+from otel_journal.worker.ingest import drain
+from otel_journal.worker.intake import Intake
+
+_POLL_SECONDS = 0.1
+_SETTLE_EVERY_SECONDS = 0.5
+# How long it stays after the last hook, with a turn under way or with records unsent.
+_OPEN_SPAN_SECONDS = 60
+_UNSENT_SECONDS = 600
+_MAX_BACKOFF_SECONDS = 60
+
+
+def work(root: Root) -> None:
+    with Store(root) as store:
+        intake = Intake(store, load_config(root))
+        database = root.database.stat().st_ino
+        sender = _Sender(root)
+        last_file, next_settle = time.monotonic(), 0.0
+        while root.database.exists() and root.database.stat().st_ino == database:
+            due = time.monotonic() >= next_settle
+            if due or inbox.waiting(root):
+                config = load_config(root)
+                if config.values != intake.config.values:
+                    intake = Intake(store, config)
+                if drain(intake):
+                    last_file = time.monotonic()
+            if due:
+                outbox = Outbox(store, intake.config.destination)
+                settle(outbox)
+                root.worker_error.unlink(missing_ok=True)
+                next_settle = time.monotonic() + _SETTLE_EVERY_SECONDS
+                if unsent := outbox.has_unsent():
+                    sender.poke(intake.config)
+                if not sender.busy and time.monotonic() - last_file >= _patience(store, unsent):
+                    return
+            time.sleep(_POLL_SECONDS)
+
+
+def has_new_work(root: Root) -> bool:
+    if not root.database.exists():
+        return bool(inbox.waiting(root))
+    with Store(root) as store:
+        recorded = "SELECT 1 FROM unsettled CROSS JOIN events USING (id) WHERE witnesses = ?"
+        return bool(inbox.waiting(root) or store.value(recorded, CLI))
+
+
+def _patience(store: Store, unsent: bool) -> float:
+    if unsent or store.value("SELECT 1 FROM unsettled"):
+        return _UNSENT_SECONDS
+    return _OPEN_SPAN_SECONDS if store.value("SELECT 1 FROM spans WHERE open") else 0
+
+
+class _Sender:
+    """Sends on its own thread, so that a slow endpoint never delays ingestion."""
+
+    def __init__(self, root: Root) -> None:
+        self._root = root
+        self._thread: threading.Thread | None = None
+        self._backoff = 1.0
+        self._not_before = 0.0
+        self._error: Exception | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._thread is not None and self._thread.is_alive()
+
+    def poke(self, config: Config) -> None:
+        if self._error:
+            raise self._error
+        if not self.busy and time.monotonic() >= self._not_before:
+            self._thread = threading.Thread(target=self._send, args=(config,), daemon=True)
+            self._thread.start()
+
+    def _send(self, config: Config) -> None:
+        try:
+            from otel_journal.export.delivery import deliver
+
+            with Store(self._root) as store:
+                held = deliver(store, config)
+        except Exception as error:
+            self._error = error
+            return
+        if held is None:
+            self._backoff = 1.0
+        else:
+            self._not_before = time.monotonic() + max(held.retry_after or 0, self._backoff * random.uniform(0.5, 1))
+            self._backoff = min(self._backoff * 2, _MAX_BACKOFF_SECONDS)
