@@ -1,0 +1,88 @@
+"""Sends the outbox. Only the destination's own answer moves a cursor."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from opentelemetry.exporter.otlp.proto.common.log_encoder import encode_logs
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+
+from otel_journal.config import Config
+from otel_journal.export.outbox import Outbox, Row
+from otel_journal.export.records import Records
+from otel_journal.journal.store import Store
+from otel_journal.otlp.client import Client, Reply, Target, Verdict
+from otel_journal.otlp.signals import SIGNALS
+from otel_journal.privacy.otlp import OtlpPolicy
+from otel_journal.privacy.pseudonyms import Pseudonyms, keep_identity
+from otel_journal.schema import compile_policy
+
+_BATCH_ROWS = 500
+
+
+class Requests:
+    """Makes the OTLP requests that may leave. `preview` prints these very ones."""
+
+    def __init__(self, store: Store, config: Config) -> None:
+        self._records = Records(store, config)
+        to_collector = config.destination is not None and config.destination.is_collector
+        key = None if to_collector else store.note("pseudonym_key")
+        self._policy = _policy(config.policy_file, config.export_profile, key)
+
+    def build(self, signal: str, rows: list[Row]) -> tuple[Any, int]:
+        """The request, and the count of records that the policy would not let go."""
+        applied: Any
+        if signal == "logs":
+            applied = self._policy.apply(encode_logs([log for row in rows for log in self._records.logs(row)]))
+        else:
+            applied = self._policy.apply(encode_spans([span for row in rows for span in self._records.spans(row)]))
+        return applied.request, applied.rejected
+
+
+def target_of(config: Config) -> Target:
+    assert config.destination
+    options = {key: config[f"export.{key}"] for key in ("protocol", "headers", "ca_file", "proxy", "timeout", "gzip")}
+    return Target(config.destination.url, **options)
+
+
+def deliver(store: Store, config: Config) -> Reply | None:
+    """Sends until all is answered for, or gives the reply that held something back."""
+    outbox = Outbox(store, config.destination)
+    if config.destination is None:
+        return None
+    held = None
+    with store.root.lock("send"), Client(target_of(config)) as client:
+        requests = Requests(store, config)
+        # Each signal on its own: a backend for logs alone answers 404 to spans.
+        for cursor in outbox.cursors():
+            while rows := outbox.unsent(cursor, _BATCH_ROWS):
+                if reply := _send(outbox, client, requests, cursor.signal, rows):
+                    held = reply
+                    break
+                cursor = cursor._replace(position=rows[-1].seq)
+    return held
+
+
+def _send(outbox: Outbox, client: Client, requests: Requests, signal: str, rows: list[Row]) -> Reply | None:
+    request, withheld = requests.build(signal, rows)
+    count = SIGNALS[signal].count(request)
+    if not count:
+        outbox.advance(signal, rows[-1].seq, 0, withheld, None)
+        return None
+    reply = client.send(SIGNALS[signal], request)
+    if reply.verdict == Verdict.HELD:
+        outbox.advance(signal, 0, 0, 0, reply.cause)
+        return reply
+    if reply.verdict == Verdict.TOO_LARGE and len(rows) > 1:
+        half = len(rows) // 2
+        return _send(outbox, client, requests, signal, rows[:half]) or _send(
+            outbox, client, requests, signal, rows[half:]
+        )
+    rejected = min(count, reply.rejected) if reply.verdict == Verdict.ACCEPTED else count
+    outbox.advance(signal, rows[-1].seq, count - rejected, rejected + withheld, reply.cause if rejected else None)
+    return None
+
+
+@cache
+def _policy(policy_file: Path | None, profile: str, key: bytes | None) -> OtlpPolicy:
+    return OtlpPolicy(compile_policy(policy_file), profile, Pseudonyms(key) if key else keep_identity)

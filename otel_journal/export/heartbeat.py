@@ -1,0 +1,33 @@
+"""A session's sign of life, so that a team can tell no use from a dead hook."""
+
+import json
+
+from otel_journal.export.outbox import Outbox
+from otel_journal.journal.events import DIRECT, HOOK, SECOND, Event, derive_id
+from otel_journal.journal.store import EVENT_COLUMNS
+
+_INTERVAL = 600 * SECOND
+
+
+def heartbeat_after(outbox: Outbox, event: Event) -> None:
+    """One at the end of a session, and one at the end of a turn if the last is not recent."""
+    store = outbox.store
+    if event.kind not in ("turn_end", "session_end") or not event.witnesses & HOOK or not outbox.destination:
+        return
+    recent = "session = ? AND kind = 'heartbeat' AND time > ?"
+    if event.kind == "turn_end" and store.first(recent, event.session, event.time - _INTERVAL):
+        return
+    data = {
+        "format": store.format,
+        "backlog": outbox.backlog(),
+        "voids": store.value(
+            "SELECT total(json_extract(data, '$.count')) FROM events WHERE session IS NULL AND kind = 'void'"
+        ),
+        "rejections": sum(cursor.rejected for cursor in outbox.cursors()),
+    }
+    data["voids"] = int(data["voids"])
+    id = derive_id("heartbeat", event.id)
+    row = (id, "heartbeat", event.time, HOOK, event.harness, event.session, None, None, event.workspace)
+    insert = f"INSERT OR IGNORE INTO events ({EVENT_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    store.db.execute(insert, (*row, json.dumps(data), DIRECT))
+    outbox.put("logs", id, event.time, None)

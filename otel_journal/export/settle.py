@@ -1,0 +1,112 @@
+"""Moves settled events, and spans that have ended, to the outbox."""
+
+import time
+
+from otel_journal.export.heartbeat import heartbeat_after
+from otel_journal.export.outbox import Outbox
+from otel_journal.export.tree import Span, Tree
+from otel_journal.journal.events import HOOK, RESULT_KINDS, SECOND, TRANSCRIPT, Event
+from otel_journal.journal.store import EVENT_COLUMNS, Store, event_from_row
+from otel_journal.journal.writer import SETTLE_TIME
+
+# A session that says nothing for this long has died.
+SPAN_TIMEOUT = 3600 * SECOND
+_BATCH_EVENTS = 2000
+# For each kind of span that can stay open, the kinds of event that end it, best first.
+ENDINGS = {
+    "tool": ("tool_result",),
+    "subagent": ("subagent_stop",),
+    "turn": ("turn_end", "interrupt", "api_failure"),
+}
+
+
+def settle(outbox: Outbox, *, force: bool = False) -> None:
+    """With `force`, no event waits any longer for its other witness. Spans of running work stay open."""
+    more = True
+    while more:
+        with outbox.store.transaction():
+            more = settle_some(outbox, force)
+
+
+def settle_some(outbox: Outbox, force: bool) -> bool:
+    """One batch, in the caller's transaction. Says whether there may be more."""
+    store, tree, now = outbox.store, Tree(outbox.store), time.time_ns()
+    # A deadline too far ahead means that the clock was set back.
+    rows = store.db.execute(
+        f"SELECT {EVENT_COLUMNS}, asked FROM unsettled CROSS JOIN events USING (id)"
+        " WHERE ? OR due <= ? OR due > ? OR witnesses = ? ORDER BY time LIMIT ?",
+        (force, now, now + 2 * SETTLE_TIME, HOOK | TRANSCRIPT, _BATCH_EVENTS),
+    ).fetchall()
+    for row in rows:
+        event = event_from_row(row)
+        store.db.execute("DELETE FROM unsettled WHERE id = ?", (event.id,))
+        _queue(outbox, tree, event, asked=row[-1])
+        heartbeat_after(outbox, event)
+    if len(rows) == _BATCH_EVENTS:
+        return True
+    for span in tree.open_spans():
+        if _has_ended(store, span, now):
+            _close(outbox, tree, span)
+    return False
+
+
+def _queue(outbox: Outbox, tree: Tree, event: Event, asked: str | None) -> None:
+    is_private = event.data.get("disclosure") == "private"
+    if is_private and not event.data.keys() & {"supersedes", "invalidates", "target"}:
+        return
+    spans = [] if is_private else tree.lineage(event)
+    own = spans[0].id if spans else None
+    if not outbox.put("logs", event.id, event.time, asked, own) and event.kind in RESULT_KINDS:
+        outbox.put("logs", event.id, event.time, asked, own, amendment=True)
+    for span in spans:
+        if span.open:
+            # The end of a session is no sign that the turn went on until then.
+            if event.kind not in ("session_start", "session_end"):
+                span.first, span.last = min(span.first, event.time), max(span.last, event.time)
+            span.asked = span.asked or asked
+            tree.save(span)
+
+
+def _has_ended(store: Store, span: Span, now: int) -> bool:
+    if span.kind not in ENDINGS:
+        return True
+    if end := ending(store, span):
+        # A foreground subagent stops before the result that names its call.
+        start = store.related("subagent_start", span.session, span.key) if span.kind == "subagent" else None
+        if _is_settled(store, end) and (start is None or "callId" in start.data or _turn_is_over(store, span)):
+            return True
+    stop = store.related("subagent_stop", span.session, span.agent) if span.kind == "tool" and span.agent else None
+    if stop and stop.time >= span.last and _is_settled(store, stop):
+        return True
+    # Only a subagent's work outlives its turn.
+    for kind in ("session_end",) if span.agent else ("session_end", "prompt"):
+        closer = store.first("session = ? AND kind = ? AND time > ? AND agent IS NULL", span.session, kind, span.last)
+        if closer and _is_settled(store, closer):
+            return True
+    last_heard = store.value("SELECT last FROM sessions WHERE id = ?", span.session) or span.last
+    return bool(abs(now - last_heard) > SPAN_TIMEOUT)
+
+
+def ending(store: Store, span: Span) -> Event | None:
+    return next(filter(None, (store.related(kind, span.session, span.key) for kind in ENDINGS[span.kind])), None)
+
+
+def _turn_is_over(store: Store, span: Span) -> bool:
+    return store.first("session = ? AND kind = 'turn_end' AND time > ?", span.session, span.last) is not None
+
+
+def _is_settled(store: Store, event: Event) -> bool:
+    return not store.value("SELECT 1 FROM unsettled WHERE id = ?", event.id)
+
+
+def _close(outbox: Outbox, tree: Tree, span: Span) -> None:
+    store = outbox.store
+    if span.kind == "subagent" and (call := tree.spawning_call(span.session, span.key)):
+        above = tree.get(tree.lineage(call)[0].id)
+        if above and above.trace == span.trace:
+            span.parent = above.id
+    if span.kind in ENDINGS and (end := ending(store, span)):
+        span.last = max(span.first, end.time)
+    span.open = False
+    tree.save(span)
+    outbox.put("traces", span.id, span.last, span.asked)

@@ -1,0 +1,94 @@
+"""What a log record or a span says: its event, with what belongs beside it from others."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from otel_journal.export.settle import ending
+from otel_journal.export.tree import Span
+from otel_journal.journal.events import CLI, RESULT_KINDS, SECOND, Event, derive_id
+from otel_journal.journal.store import Store
+
+_MILLISECOND = SECOND // 1000
+_RETRACTIONS = {"supersedes": "supersede", "invalidates": "invalidate"}
+
+
+def log_events(store: Store, event: Event, amendment: bool) -> Iterator[Event]:
+    if amendment:
+        data = event.data | {"amends": event.id}
+        yield replace(event, id=derive_id("amendment", event.id), kind="tool_amendment", data=data)
+    elif event.kind in RESULT_KINDS and event.witnesses != CLI:
+        call = store.related("tool_call", event.session, event.data.get("callId"))
+        yield replace(event, data=_call_data(call, event))
+    elif event.kind == "retraction":
+        yield _without_private_text(event)
+    elif "disclosure" in event.data:
+        if event.data["disclosure"] != "private":
+            yield replace(event, data=_entry_data(event))
+        for key, action in _RETRACTIONS.items():
+            if target := event.data.get(key):
+                data = event.data | {"action": action, "target": target}
+                yield replace(event, id=derive_id(action, event.id), kind="retraction", data=data)
+    else:
+        yield event
+
+
+def span_event(store: Store, span: Span) -> Event | None:
+    """An event whose kind names a span of the schema, and whose time is that span's start."""
+    if span.kind in ("chat", "entry"):
+        event = store.event(span.key or "")
+        if event is None:
+            return None
+        if span.kind == "entry":
+            return replace(event, kind="entry", data=_entry_data(event) | {"entryKind": event.kind})
+        return replace(event, kind="chat", time=span.last - max(0, event.data.get("durationMs", 0)) * _MILLISECOND)
+    start_kind = {"tool": "tool_call", "turn": "prompt", "subagent": "subagent_start"}[span.kind]
+    start, end = store.related(start_kind, span.session, span.key), ending(store, span)
+    if span.kind == "tool":
+        kind, data = "tool", _call_data(start, end)
+    else:
+        kind, data = "agent", _agent_data(span, start, end)
+    # A turn may be known only by the work in it, but it must be sent, or that work would have no parent.
+    model = start or end or Event("", "", 0, 1, span.harness, span.session, span.key if span.kind == "turn" else None)
+    first = min(span.first, start.time, span.last) if start else span.first
+    return replace(model, id=derive_id("span", span.id), kind=kind, time=first, data=data)
+
+
+def cited_ids(entry: Event) -> list[str]:
+    anchors = [anchor["event"] for anchor in entry.data.get("anchors", ()) if "event" in anchor]
+    influences = entry.data.get("influences", ())
+    return anchors + [i["ref"] for i in influences if i["type"] in ("journal", "tool_result") and "ref" in i]
+
+
+def _call_data(call: Event | None, result: Event | None) -> dict[str, Any]:
+    data: dict[str, Any] = {"outcome": "unknown"}
+    if call and result:
+        data["durationMs"] = max(0, result.time - call.time) // _MILLISECOND
+    return data | (call.data if call else {}) | (result.data if result else {})
+
+
+def _agent_data(span: Span, start: Event | None, end: Event | None) -> dict[str, Any]:
+    data = (end.data if end else {}) | (start.data if start else {}) | {"outcome": "ok" if end else "unknown"}
+    if span.kind == "turn":
+        data["agentType"] = span.harness
+    if end and end.kind == "api_failure":
+        data |= {"outcome": "failed", "errorType": end.data.get("errorType", "api_error")}
+    elif end and end.kind == "interrupt":
+        data |= {"outcome": "unknown", "errorType": "interrupted"}
+    return data
+
+
+def _entry_data(entry: Event) -> dict[str, Any]:
+    anchors, influences = entry.data.get("anchors", ()), entry.data.get("influences", ())
+    statuses = {anchor.get("status", "unchecked") for anchor in anchors}
+    return entry.data | {
+        "anchorRefs": [f"{a['type']}:{a['ref']}" for a in anchors if "ref" in a] or None,
+        "influenceRefs": [":".join(i[k] for k in ("type", "role", "ref") if k in i) for i in influences] or None,
+        "evidenceStatus": next((s for s in ("dangling", "verified", "unchecked") if s in statuses), "none"),
+    }
+
+
+def _without_private_text(retraction: Event) -> Event:
+    if retraction.data.get("disclosure") != "private":
+        return retraction
+    return replace(retraction, data=retraction.data | {"reason": None})
