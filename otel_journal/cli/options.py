@@ -1,0 +1,37 @@
+"""Options that several commands share."""
+
+import re
+import time
+from datetime import date, datetime, timedelta
+from typing import Any
+
+import click
+
+from otel_journal.journal.events import SECOND
+
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+_DAYS_BACK = {"today": 0, "yesterday": 1}
+
+
+class Moment(click.ParamType[int]):
+    """A time as people type it, in local time, as Unix nanoseconds."""
+
+    name = "when"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        text = str(value).strip()
+        if ago := re.fullmatch(r"(\d{1,9}) ?([smhdw])", text.lower()):
+            return max(0, time.time_ns() - int(ago[1]) * _UNIT_SECONDS[ago[2]] * SECOND)
+        if text.lower() in _DAYS_BACK:
+            text = (date.today() - timedelta(days=_DAYS_BACK[text.lower()])).isoformat()
+        try:
+            microseconds = round(datetime.fromisoformat(text).timestamp() * 1e6)
+        except (ValueError, OverflowError):
+            self.fail(f"{text!r} is not a time. Try 2h, 7d, today, yesterday, 2026-12-24 or 2026-12-24T15:00.")
+        return min(max(0, microseconds * 1000), 2**63 - 1)
+
+
+workspace_option = click.option(
+    "--workspace", metavar="NAME|PATH", help="The workspace, by default the git repository that you are in."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

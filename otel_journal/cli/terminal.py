@@ -1,0 +1,30 @@
+"""Printing recorded text, which may hold anything."""
+
+import json
+import re
+from datetime import datetime
+from typing import Any
+
+import click
+
+from otel_journal.journal.events import SECOND
+
+# Control characters, and those that reorder text.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(value: object) -> str:
+    """One line that can't steer a terminal."""
+    return _UNSAFE.sub(lambda unsafe: " " if unsafe[0] in "\t\r\n" else ascii(unsafe[0])[1:-1], str(value))
+
+
+def local_time(nanoseconds: int) -> str:
+    return f"{datetime.fromtimestamp(nanoseconds // SECOND):%Y-%m-%d %H:%M:%S}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def echo_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2))
