@@ -1,0 +1,145 @@
+"""`install`, `uninstall`, `doctor` and `hook`."""
+
+import os
+import re
+from typing import Any
+
+import click
+
+from otel_journal import hook as hook_script
+from otel_journal.cli.headers import header_option
+from otel_journal.cli.options import json_option
+from otel_journal.cli.terminal import count, echo_json, plain
+from otel_journal.config import PROTOCOLS, Config, load_config, url_problem
+from otel_journal.errors import InvalidInput
+from otel_journal.export.outbox import Outbox
+from otel_journal.harnesses import HARNESSES
+from otel_journal.journal.store import Store
+from otel_journal.root import Root
+from otel_journal.schema import PROFILES
+
+_HARNESS = click.Choice(list(HARNESSES))
+_HOLDS = {
+    "metadata": "tool, model and skill names, outcomes, times and token counts",
+    "decisions": "metadata, and the text of entries",
+    "actions": "metadata, the text of entries, prompts, commands, paths and URLs",
+    "content": "metadata, the text of entries, prompts, commands, paths, URLs, and excerpts of output and replies",
+}
+_dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+
+
+@click.command()
+@click.argument("harness", type=_HARNESS)
+@click.option("--collector", metavar="URL", help="Send to the team's privacy gate, which pseudonymises identity.")
+@click.option("--endpoint", metavar="URL", help="Send to any OTLP backend, with identity pseudonymised here.")
+@click.option("--protocol", type=click.Choice(PROTOCOLS), help="By default http/protobuf.")
+@header_option
+@click.option("--ca-file", type=click.Path(exists=True, dir_okay=False, resolve_path=True), help="A private CA's PEM.")
+@click.option("--profile", type=click.Choice(PROFILES), help="What may leave, by default decisions.")
+@click.option("--floors/--no-floors", default=None, help="Let the hook remind the agent to record. Off at first.")
+@_dry_run_option
+def install(harness: str, floors: bool | None, dry_run: bool, headers: dict[str, str], **export: Any) -> None:
+    """Add the hook and the skill to a harness. Settings that you don't name stay as they are."""
+    from otel_journal.setup.install import plan_install
+
+    root, target = Root(), HARNESSES[harness]
+    export = {key: value for key, value in export.items() if value is not None}
+    if export.keys() >= {"collector", "endpoint"}:
+        raise InvalidInput("Give --collector or --endpoint, not both.")
+    for key in export.keys() & {"collector", "endpoint"}:
+        if problem := url_problem(export[key]):
+            raise InvalidInput(f"--{key} {problem}")
+    if headers:
+        export["headers"] = headers
+    changes, config = plan_install(target, root, export, floors)
+    if config.destination is None and export.keys() - {"profile"}:
+        raise InvalidInput("--protocol, --header and --ca-file need --collector or --endpoint.")
+
+    left_behind = 0
+    if not dry_run:
+        with Store(root) as store:
+            previous = Outbox(store, load_config(root).destination)
+            left_behind = previous.backlog()
+            for change in changes:
+                change.apply()
+            if Outbox(store, load_config(root).destination).key == previous.key:
+                left_behind = 0
+            store.set_note(f"installed {harness}", True)
+    for change in changes:
+        click.echo(f"{'Would write' if dry_run else 'Wrote'} {change.path}")
+    if not changes:
+        click.echo(f"{target.title} has the hook already. Nothing changed.")
+    click.echo(f"\n{_promise(root, config)}\n")
+    if left_behind:
+        click.echo(f"{count(left_behind, 'record')} never reached the old destination: see `flush --since`.")
+    if not dry_run:
+        click.echo(target.next_step or f"The hook starts with your next {target.title} session.")
+        click.echo("`otel-journal doctor` checks the whole path, and `otel-journal import` reads your history.")
+
+
+def _promise(root: Root, config: Config) -> str:
+    kept = (
+        f"Kept in {root.path}, with secrets redacted (`{config.journal_profile}`):\n  {_HOLDS[config.journal_profile]}."
+    )
+    if config.destination is None:
+        return f"{kept}\nNothing leaves this machine. To send, run this again with --collector or --endpoint."
+    profile = min(config.export_profile, config.journal_profile, key=PROFILES.index)
+    capped = f", lowered from `{config['export.profile']}` by a max_profile" * (profile != config["export.profile"])
+    identity = (
+        "Your login, host, repository and branch go along, for that collector to replace with pseudonyms."
+        if config.destination.is_collector
+        else "Your login, host, repository and branch leave only as pseudonyms."
+    )
+    return (
+        f"{kept}\nLeaves for {config.destination.url} from now on (`{profile}`{capped}):\n  {_HOLDS[profile]}.\n"
+        f"  {identity}\n  Private entries never leave. `otel-journal preview` shows what does."
+    )
+
+
+@click.command()
+@click.argument("harness", type=_HARNESS, required=False)
+@_dry_run_option
+def uninstall(harness: str | None, dry_run: bool) -> None:
+    """Take the hook and the skill out of a harness, or out of all. The journal stays."""
+    from otel_journal.setup.install import plan_uninstall
+
+    changes = [change for name in ([harness] if harness else HARNESSES) for change in plan_uninstall(HARNESSES[name])]
+    for change in changes:
+        if not dry_run:
+            change.apply()
+        what = "the hook from " if change.text else ""
+        click.echo(f"{'Would remove' if dry_run else 'Removed'} {what}{change.path}")
+    if not changes:
+        click.echo("The hook is not installed. Nothing changed.")
+    elif (root := Root()).path.exists():
+        click.echo(f"The journal and config.toml stay in {root.path}. Delete that folder to remove them too.")
+
+
+@click.command()
+@click.argument("harness", type=_HARNESS, required=False)
+@json_option
+def doctor(harness: str | None, as_json: bool) -> None:
+    """Check the path from hook to backend. Exits 1 if there is a fault, and names its fix."""
+    from otel_journal.setup.doctor import diagnose
+
+    checks = []
+    for check in diagnose(Root(), [HARNESSES[harness]] if harness else []):
+        checks.append({"ok": not check.fix, **check._asdict()})
+        if not as_json:
+            mark = click.style("FAIL", "red") if check.fix else click.style("ok  ", "green")
+            click.echo(f"{mark} {check.name:<12}{plain(check.detail)}")
+            if check.fix:
+                click.echo(f"{'fix':>8}{'':9}{plain(check.fix)}")
+    healthy = all(check["ok"] for check in checks)
+    if as_json:
+        echo_json({"ok": healthy, "checks": checks})
+    raise SystemExit(0 if healthy else 1)
+
+
+# A usage error would exit 2, which blocks the agent's call: so it takes any arguments.
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", metavar="HARNESS [--floors]", nargs=-1, type=click.UNPROCESSED)
+def hook(arguments: tuple[str, ...]) -> None:
+    """The hook, for hand-written configuration. It always exits 0. What `install` writes starts much faster."""
+    harness = next((word for word in arguments if re.fullmatch(r"\w[\w-]{0,40}", word, re.ASCII)), "none")
+    hook_script.run(harness, os.fspath(Root().path), "--floors" in arguments)

@@ -1,0 +1,1 @@
+"""Installing the hook, and checking that it works."""

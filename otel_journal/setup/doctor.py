@@ -1,0 +1,186 @@
+"""Tries each step from hook to backend, and names the fix for each fault."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from otel_journal.config import Config, load_config
+from otel_journal.errors import JournalError
+from otel_journal.export.outbox import SIGNALS, Outbox
+from otel_journal.harnesses import HARNESSES
+from otel_journal.harnesses.base import Harness
+from otel_journal.journal.events import SECOND
+from otel_journal.journal.store import Store
+from otel_journal.root import Root
+from otel_journal.setup.hook_settings import HookCommand, HookSettings
+from otel_journal.worker import inbox
+from otel_journal.worker.ingest import PROBE_EVENT, drain
+from otel_journal.worker.intake import Intake
+
+_PROBE_SECONDS = 20
+
+
+class Check(NamedTuple):
+    name: str
+    detail: str
+    fix: str | None = None  # Only a fault has one.
+
+
+def diagnose(root: Root, harnesses: list[Harness]) -> Iterator[Check]:
+    """With no harness named, it checks those that have the hook."""
+    try:
+        config = load_config(root)
+        with Store(root) as store:
+            intake = Intake(store, config)
+            intake.writer, intake.analyzer  # noqa: B018 - they refuse a bad policy file or [shell] table.
+            if (verdict := store.value("PRAGMA quick_check(1)")) != "ok":
+                raise sqlite3.DatabaseError(verdict)
+            yield _journal(store, config)
+            yield from _hooks(store, harnesses)
+            drain(intake)
+            yield from _voids(store)
+            yield from _destination(store, config)
+    except JournalError as error:
+        yield Check("settings", str(error), f"Mend that. {_meanwhile(root)}")
+    except (OSError, sqlite3.OperationalError) as error:
+        yield Check("journal", str(error), f"Make {root.path} yours and writable, and see that its disk has room.")
+    except sqlite3.DatabaseError as error:
+        fix = (
+            "It is never overwritten. Move journal.db, and any journal.db-wal and journal.db-shm, to another folder. "
+            "There, `sqlite3 journal.db .recover > saved.sql` saves what can be read. A new journal starts by itself, "
+            f"and `otel-journal import` refills it from the transcripts. {_meanwhile(root)}"
+        )
+        yield Check("journal", f"{root.database} is damaged: {error}", fix)
+
+
+def _meanwhile(root: Root) -> str:
+    return f"Until then, hook payloads wait in the inbox ({len(inbox.waiting(root))} now), for up to 3 days."
+
+
+def _journal(store: Store, config: Config) -> Check:
+    path = store.root.path
+    if path.stat().st_mode & 0o077:
+        return Check("journal", f"Other people can open {path}.", f"Run `chmod 700 {path}`.")
+    events = store.value("SELECT count(*) FROM events")
+    return Check("journal", f"{store.root.database}: {events:,} events, kept as `{config.journal_profile}`.")
+
+
+def _hooks(store: Store, named: list[Harness]) -> Iterator[Check]:
+    checks = [check for harness in named or HARNESSES.values() for check in _harness(store, harness, bool(named))]
+    commands = " or ".join(f"`otel-journal install {name}`" for name in HARNESSES)
+    yield from checks or [Check("hook", "No harness has the hook.", f"Run {commands}.")]
+
+
+def _harness(store: Store, harness: Harness, expected: bool) -> Iterator[Check]:
+    reinstall = f"Run `otel-journal install {harness.name}`."
+    try:
+        settings = HookSettings(harness.settings_file)
+    except JournalError as error:
+        yield Check(harness.name, str(error), f"Mend the file. {reinstall}")
+        return
+    installed = settings.installed()
+    if not installed:
+        # Hooks that fire without our `install` come from managed or hand-written settings.
+        if store.note(f"hook {harness.name}") and not store.note(f"installed {harness.name}"):
+            detail = f"{settings.path} has no hook, so other settings must, and no probe was sent."
+            yield Check(harness.name, f"{detail} {_last_fired(store, harness)}")
+        elif expected:
+            yield Check(harness.name, f"{settings.path} has no hook.", reinstall)
+        return
+    if missing := [event for event in harness.hook_events if event not in installed]:
+        yield Check(harness.name, f"{settings.path} has no hook for {', '.join(missing)}.", reinstall)
+    if settings.document.get("disableAllHooks"):
+        yield Check(harness.name, f"{settings.path} turns all hooks off.", 'Remove "disableAllHooks" from it.')
+    for obstacle in harness.obstacles(harness.home):
+        yield Check(harness.name, f"{harness.title} will not run the hook.", obstacle)
+    yield _probe(store, harness, next(iter(installed.values())), reinstall)
+
+
+def _probe(store: Store, harness: Harness, line: str, reinstall: str) -> Check:
+    root, command = store.root, HookCommand.parse(line)
+    if command is None:
+        return Check(harness.name, "The hook's command was changed, and can't be understood.", reinstall)
+    if gone := [path for path in (command.python, command.script) if not os.path.exists(path)]:
+        return Check(harness.name, f"The hook runs {gone[0]}, which is gone.", reinstall)
+    if command.root and os.path.realpath(command.root) != os.path.realpath(root.path):
+        fix = f"Set AGENT_JOURNAL_ROOT to that folder, or move the hook here: {reinstall}"
+        return Check(harness.name, f"The hook writes to {command.root}, and this command reads {root.path}.", fix)
+    before, deadline = store.note(f"probe {harness.name}"), time.monotonic() + _PROBE_SECONDS
+    root.worker_error.unlink(missing_ok=True)
+    subprocess.run(["/bin/sh", "-c", line], input=json.dumps({"hook_event_name": PROBE_EVENT}).encode(), check=False)
+    # Only the worker may ingest it: that is part of the path.
+    while time.monotonic() < deadline and not root.worker_error.exists():
+        if store.note(f"probe {harness.name}") != before:
+            return Check(harness.name, f"A probe went from the hook to the journal. {_last_fired(store, harness)}")
+        time.sleep(0.05)
+    if root.worker_error.exists():
+        detail = f"The worker failed with {root.worker_error.read_text(encoding='utf-8')}"
+        return Check(harness.name, detail, f"Mend that, or install otel-journal again. {_meanwhile(root)}")
+    if inbox.waiting(root):
+        fix = f"If a worker hangs, end it: its process id is in {root.worker_lock}. {_meanwhile(root)}"
+        return Check(harness.name, "The hook works, and no worker took its probe.", fix)
+    return Check(harness.name, "The hook wrote nothing to the inbox.", f"See that the disk has room. {reinstall}")
+
+
+def _last_fired(store: Store, harness: Harness) -> str:
+    fired = store.note(f"hook {harness.name}")
+    if not fired:
+        return f"It has never really fired: start a new {harness.title} session."
+    return f"It last really fired at {time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(fired // SECOND))}."
+
+
+def _voids(store: Store) -> Iterator[Check]:
+    select = (
+        "SELECT json_extract(data, '$.reason'), sum(json_extract(data, '$.count')) FROM events"
+        " WHERE session IS NULL AND kind = 'void' GROUP BY 1"
+    )
+    if reasons := store.db.execute(select).fetchall():
+        yield Check("voids", f"Payloads that could not be used: {', '.join(f'{n} {why}' for why, n in reasons)}.")
+
+
+def _destination(store: Store, config: Config) -> Iterator[Check]:
+    if config.destination is None:
+        yield Check("export", "No destination is set, so nothing leaves this machine.")
+        return
+    from otel_journal.export.delivery import target_of
+    from otel_journal.otlp import signals
+    from otel_journal.otlp.client import Client, Verdict
+
+    url, outbox = config.destination.url, Outbox(store, config.destination)
+    with Client(target_of(config)) as client:
+        for signal in (signals.SIGNALS[name] for name in SIGNALS):
+            reply = client.send(signal, signal.request_class())
+            if reply.verdict == Verdict.ACCEPTED:
+                yield Check("export", f"{url} takes {signal.name}, as `{config.export_profile}`.")
+            else:
+                fix = f"{_remedy(reply.cause)} The settings are under [export] in {store.root.config}."
+                yield Check("export", f"{url} does not take {signal.name}: {reply.cause}.", fix)
+    cursors = outbox.cursors()
+    detail = (
+        f"{outbox.backlog():,} records unsent, {store.value('SELECT count(*) FROM unsettled'):,} settling, "
+        f"{sum(c.delivered for c in cursors):,} delivered, {sum(c.rejected for c in cursors):,} rejected for good."
+    )
+    if cause := next((cursor.cause for cursor in cursors if cursor.cause), None):
+        detail += f" The last trouble: {cause}."
+    yield Check("outbox", detail + (" `otel-journal flush` sends now." if outbox.has_unsent() else ""))
+
+
+def _remedy(cause: str) -> str:
+    remedies = {
+        ("401", "403", "unauthenticated", "permission"): "Give the right token: `install … --header Authorization=…`.",
+        ("404", "unimplemented"): "Check the URL's path, and that the backend takes this signal.",
+        (
+            "certificate",
+            "tls",
+            "ca file",
+            "ca_file",
+        ): "Check http:// against https://, and set `ca_file` for a private CA.",
+        ("redirect", "otlp", "html"): "Something else answers there, such as a sign-in page: use the OTLP port's URL.",
+        ("429", "503", "502", "504"): "The backend is busy or down. Records are kept, and sent when it is back.",
+    }
+    fallback = "Check that it runs, and the URL, the protocol (port 4318 is HTTP, 4317 gRPC) and any `proxy`."
+    return next((fix for words, fix in remedies.items() if any(word in cause.lower() for word in words)), fallback)
