@@ -1,0 +1,87 @@
+"""Tables of recorded text: a line a row, cut to fit a terminal, and whole in a pipe."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import click
+from rich.cells import cell_len, set_cell_size
+
+from otel_journal.cli.terminal import plain, styled
+
+_GAP = "  "
+_LEAST_TEXT = 24
+_OUTCOME_COLOURS = {"failed": "red", "denied": "yellow"}
+
+
+class Column(NamedTuple):
+    title: str
+    kind: str = "word"  # Or `number`, `outcome`, or one that may be cut: `text` at its end, `path` at its start
+    spare: int = 0  # A narrow terminal loses the columns with the highest first, and keeps those with 0.
+
+
+def terminal_width() -> int | None:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() or os.environ.get("COLUMNS") else None
+
+
+def fit(text: str, width: int | None, *, keep_end: bool = False) -> str:
+    if width is None or cell_len(text) <= width:
+        return text
+    if keep_end:
+        return fit(text[::-1], width)[::-1]
+    return set_cell_size(text, max(0, width - 1)) + "…"
+
+
+def echo_line(text: str, colour: str | None = None, *, bold: bool = False) -> None:
+    click.echo(styled(fit(plain(text), terminal_width()), colour, bold=bold))
+
+
+def echo_table(columns: Sequence[Column], rows: Iterable[Sequence[object]], *, indent: str = "") -> None:
+    """A column with nothing in it is left out, and so is the heading if no column has a title."""
+    cells = [[_cell(value) for value in row] for row in rows]
+    widths = {
+        place: max(len(column.title), longest)
+        for place, column in enumerate(columns)
+        if (longest := max((cell_len(row[place]) for row in cells), default=0))
+    }
+    room = terminal_width()
+    if room is not None:
+        _narrow(columns, widths, room - len(indent))
+
+    def line(row: Sequence[str]) -> str:
+        padded = (_pad(row[place], columns[place], width) for place, width in widths.items())
+        return (indent + _GAP.join(padded)).rstrip()
+
+    if cells and any(column.title for column in columns):
+        click.echo(styled(line([column.title for column in columns]), bold=True))
+    for row in cells:
+        click.echo(line(row))
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else f"{value:,}" if isinstance(value, int) else plain(value)
+
+
+def _narrow(columns: Sequence[Column], widths: dict[int, int], room: int) -> None:
+    def excess() -> int:
+        return sum(widths.values()) + len(_GAP) * (len(widths) - 1) - room
+
+    def elastic() -> list[int]:
+        return [place for place in widths if columns[place].kind in ("text", "path")]
+
+    for place in sorted(widths, key=lambda place: (columns[place].spare, place), reverse=True):
+        if columns[place].spare and excess() > sum(max(0, widths[text] - _LEAST_TEXT) for text in elastic()):
+            del widths[place]
+    for least, places in ((_LEAST_TEXT, elastic()), (8, elastic()), (1, list(widths))):
+        while excess() > 0 and places and widths[widest := max(places, key=widths.__getitem__)] > least:
+            widths[widest] -= 1
+
+
+def _pad(text: str, column: Column, width: int) -> str:
+    cut = fit(text, width, keep_end=column.kind == "path")
+    padding = " " * (width - cell_len(cut))
+    if column.kind == "outcome":
+        cut = styled(cut, _OUTCOME_COLOURS.get(text.partition(" ")[0]))
+    return padding + cut if column.kind == "number" else cut + padding
