@@ -5,6 +5,7 @@ import json
 from otel_journal.export.outbox import Outbox
 from otel_journal.journal.events import DIRECT, HOOK, SECOND, Event, derive_id
 from otel_journal.journal.store import EVENT_COLUMNS
+from otel_journal.journal.witnesses import call_counts, harness_version
 
 _INTERVAL = 600 * SECOND
 
@@ -26,6 +27,11 @@ def heartbeat_after(outbox: Outbox, event: Event) -> None:
         "rejections": sum(cursor.rejected for cursor in outbox.cursors()),
     }
     data["voids"] = int(data["voids"])
+    if event.session:
+        calls = call_counts(store, event.session)
+        data |= {f"calls{name.title().replace('_', '')}": count for name, count in calls.items()}
+        if version := harness_version(store, event.session):
+            data["harnessVersion"] = version
     id = derive_id("heartbeat", event.id)
     row = (id, "heartbeat", event.time, HOOK, event.harness, event.session, None, None, event.workspace)
     insert = f"INSERT OR IGNORE INTO events ({EVENT_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"

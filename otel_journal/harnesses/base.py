@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from otel_journal.journal.events import DIRECT, HOOK, Event, derive_id, event_id
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_MICROSECOND = timedelta(microseconds=1)
 
 
 class Payload:
@@ -47,6 +51,10 @@ class Transcripts(NamedTuple):
     of_hook: Callable[[Payload], Iterable[Path]]  # The files to read on in after this payload
     recognises: Callable[[dict[str, Any]], bool]  # Whether this line shows the file to be the harness's
     reader: Callable[[Path, dict[str, Any]], TranscriptReader]
+    skipped: tuple[bytes, ...] = ()  # How bulky lines that say nothing begin
+    companions: Callable[[Path], Iterable[Path]] = lambda path: ()  # Files that `import` takes along with this one
+    # Given a reader's state, what follows from there being no more lines. Only `import` asks.
+    at_rest: Callable[[dict[str, Any]], Iterable[Event]] = lambda state: ()
 
 
 class Harness(NamedTuple):
@@ -77,6 +85,17 @@ class Harness(NamedTuple):
 
 def as_text(value: Any) -> str | None:
     return value if isinstance(value, str) and value else None
+
+
+def as_time(value: Any) -> int:
+    """An RFC 3339 time as Unix nanoseconds. Raises ValueError for anything else."""
+    try:
+        time = (datetime.fromisoformat(value) - _EPOCH) // _MICROSECOND * 1000
+    except TypeError:
+        raise ValueError("no time, or one without a zone") from None
+    if not 0 <= time < 2**63:
+        raise ValueError("a time out of range")
+    return time
 
 
 def as_dict(value: Any) -> dict[str, Any]:

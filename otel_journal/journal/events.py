@@ -38,6 +38,7 @@ class Event:
     data: dict[str, Any] = field(default_factory=dict)
     rank: int = DIRECT
     cwd: str | None = None  # On the way in only: it places the event, and is not stored.
+    provisional: bool = False  # On the way in only: a response whose usage may still grow, so it is not sent yet.
 
     @property
     def provenance(self) -> str:

@@ -24,6 +24,7 @@ _UPDATE = (
     "UPDATE events SET kind = ?, time = ?, witnesses = ?, session = ?, turn = ?, agent = ?, workspace = ?,"
     " data = ?, rank = ?, ranks = ? WHERE id = ?"
 )
+_TURN_ENDINGS = ("turn_end", "interrupt", "api_failure", "subagent_stop", "session_end")
 _NUMBERS = re.compile(r"0x[0-9a-f]+|[0-9]+")
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
@@ -46,12 +47,15 @@ class Writer:
         for sighting in events:
             event = self.clean(sighting, sessions)
             event.workspace = sessions.workspace_for(event)
+            sends = send and not (sighting.provisional and self._is_under_way(event))
             if self._insert(event):
                 added += 1
-                if send:
+                if sends:
                     self._unsettle(event)
-            elif self._merge(event, send):
+            elif self._merge(event, sends):
                 self._unsettle(event)
+            if send and event.kind in _TURN_ENDINGS:
+                self._release_responses(event)
         sessions.save()
         return added
 
@@ -122,6 +126,20 @@ class Writer:
         if self.store.value("SELECT 1 FROM outbox WHERE ref = ? AND signal = 'logs'", event.id):
             return event.kind in RESULT_KINDS and merged.data.get("outcome") != known.data.get("outcome")
         return True
+
+    def _is_under_way(self, response: Event) -> bool:
+        kinds = ("subagent_stop",) if response.agent else ("turn_end", "interrupt", "api_failure")
+        return not any(self.store.related(kind, response.session, response.agent or response.turn) for kind in kinds)
+
+    def _release_responses(self, end: Event) -> None:
+        """Provisional responses that no line completed can grow no more."""
+        self.store.db.execute(
+            "INSERT OR IGNORE INTO unsettled (id, due) SELECT id, :due FROM events"
+            " WHERE session = :session AND kind = 'model_response' AND agent IS :agent"
+            " AND (turn = :turn OR :agent IS NOT NULL)"
+            " AND NOT EXISTS (SELECT 1 FROM outbox WHERE ref = id AND signal = 'logs')",
+            {"due": time.time_ns() + SETTLE_TIME, "session": end.session, "turn": end.turn, "agent": end.agent},
+        )
 
     def _unsettle(self, event: Event) -> None:
         due = time.time_ns() + (0 if event.witnesses == CLI else SETTLE_TIME)

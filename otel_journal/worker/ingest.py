@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from otel_journal.errors import InvalidInput
 from otel_journal.harnesses import HARNESSES
@@ -13,9 +14,12 @@ from otel_journal.journal.events import HOOK, Event, derive_id
 from otel_journal.journal.places import chosen_workspace
 from otel_journal.worker import inbox
 from otel_journal.worker.intake import Intake
+from otel_journal.worker.transcripts import files_of, follow, read_on
 
 PROBE_EVENT = "OtelJournalProbe"
 _BATCH_FILES = 500
+# An agent may be waiting for the caller. A longer history is left to the worker's own `read_on`.
+_TRANSCRIPT_BYTES = 2 * 1024 * 1024
 
 
 class _Unusable(Exception):
@@ -23,7 +27,7 @@ class _Unusable(Exception):
 
 
 def drain(intake: Intake) -> int:
-    """Ingests what is in the inbox now, and gives the count of files."""
+    """Ingests what is in the inbox now and the latest lines of live transcripts. Gives the count of inbox files."""
     root = intake.store.root
     names = inbox.waiting(root)
     for start in range(0, len(names), _BATCH_FILES):
@@ -32,13 +36,17 @@ def drain(intake: Intake) -> int:
         items = [inbox.item(root, name) for name in names[start : start + _BATCH_FILES]]
         with root.lock("ingest"):
             with intake.store.transaction():
-                intake.add(event for item in items for event in _events(intake, item))
+                files: set[tuple[Path, str, str]] = set()
+                intake.add(event for item in items for event in _events(intake, item, files))
+                follow(intake.store, files)
             for item in items:
                 item.path.unlink(missing_ok=True)
+    read_on(intake, _TRANSCRIPT_BYTES)
     return len(names)
 
 
-def _events(intake: Intake, item: inbox.Item) -> Iterator[Event]:
+def _events(intake: Intake, item: inbox.Item, files: set[tuple[Path, str, str]]) -> Iterator[Event]:
+    """Adds the transcripts that the payload names to `files`."""
     try:
         payload = _payload(item)
         if payload.get("hook_event_name") == PROBE_EVENT:
@@ -48,6 +56,7 @@ def _events(intake: Intake, item: inbox.Item) -> Iterator[Event]:
             raise _Unusable("no_session")
         try:
             events = list(HARNESSES[item.harness].from_hook(payload))
+            files |= files_of(payload)
         except Exception:  # One strange payload must not hold up the rest for ever.
             raise _Unusable("unreadable") from None
     except FileNotFoundError:  # Another process took it.

@@ -1,0 +1,111 @@
+"""A growing JSON Lines file, plain or zstd, read on from an offset."""
+
+import hashlib
+import io
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+MAX_LINE_BYTES = 32 * 1024 * 1024
+_BUFFER_BYTES = 256 * 1024
+_MARK_BYTES = 2048
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_BOM = b"\xef\xbb\xbf"
+_decode = json.JSONDecoder().decode
+
+# The length and digest of the bytes before an offset. If they differ later, the file was cut or replaced.
+Mark = tuple[int, str]
+
+
+class Lines:
+    """Gives each line's object, or the cause why it has none. `position` is always the end of a whole line."""
+
+    def __init__(self, file: IO[bytes], stream: IO[bytes], position: int, last: bytes) -> None:
+        self.position = position
+        self.unfinished = False  # The file ends in part of a line, which is left for later.
+        self._file = file
+        self._stream = stream
+        self._last = last
+
+    @property
+    def mark(self) -> Mark:
+        return _mark(self._last[-_MARK_BYTES:])
+
+    @property
+    def bytes_on_disk(self) -> int:
+        return self._file.tell()
+
+    def read(self, skipped: tuple[bytes, ...] = ()) -> Iterator[dict[str, Any] | str]:
+        """Whole lines that start with one of `skipped` are not even parsed."""
+        readline = self._stream.readline
+        while line := readline(MAX_LINE_BYTES):
+            length = len(line)
+            result: dict[str, Any] | str | None
+            if line[-1] == 10:
+                result = None if line.startswith(skipped) else _parse(line)
+            elif length < MAX_LINE_BYTES:
+                # No longer line starts with a whole object, so one that parses is finished.
+                result = _parse(line)
+                if not isinstance(result, dict):
+                    self.unfinished = result is not None
+                    return
+            else:
+                result = "too_long"
+                while line[-1] != 10:
+                    if not (line := readline(_BUFFER_BYTES)):
+                        self.unfinished = True
+                        return
+                    length += len(line)
+            self.position += length
+            self._last = line
+            if result is not None:
+                yield result
+
+
+@contextmanager
+def open_lines(path: Path, position: int = 0, mark: Mark | None = None) -> Iterator[Lines]:
+    """At `position`, or at 0 if what was read before is no longer there. Raises OSError for a damaged archive."""
+    with path.open("rb", buffering=_BUFFER_BYTES) as file:
+        if not file.peek(4).startswith(_ZSTD_MAGIC):
+            last = _bytes_before(file, position, mark)
+            if not last:
+                file.seek(0)
+            yield Lines(file, file, position if last else 0, last)
+            return
+        import zstandard
+
+        def unpack() -> Any:
+            file.seek(0)
+            return zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True, closefd=False)
+
+        try:
+            unpacked = unpack()
+            last = _bytes_before(unpacked, position, mark)
+            stream = io.BufferedReader(unpacked if last else unpack(), _BUFFER_BYTES)
+            yield Lines(file, stream, position if last else 0, last)
+        except zstandard.ZstdError as error:
+            raise OSError(f"damaged archive ({error})") from None
+
+
+def _bytes_before(stream: IO[bytes], position: int, mark: Mark | None) -> bytes:
+    if not position or not mark:
+        return b""
+    stream.seek(position - mark[0])
+    last = stream.read(mark[0])
+    return last if _mark(last) == tuple(mark) else b""
+
+
+def _mark(last: bytes) -> Mark:
+    return len(last), hashlib.blake2b(last, digest_size=8).hexdigest()
+
+
+def _parse(line: bytes) -> dict[str, Any] | str | None:
+    try:
+        value = _decode(line.removeprefix(_BOM).decode(errors="replace"))
+    except RecursionError:
+        return "too_deep"
+    except ValueError:
+        return "not_json" if line.removeprefix(_BOM).strip() else None
+    return value if isinstance(value, dict) else "not_an_object"

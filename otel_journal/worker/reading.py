@@ -1,0 +1,153 @@
+"""Files become events. A batch of events commits with the offsets and reader states that lie behind it."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from otel_journal.harnesses.base import Transcripts
+from otel_journal.journal.events import Event
+from otel_journal.journal.store import Store
+from otel_journal.worker.intake import Intake
+from otel_journal.worker.lines import Lines, Mark, open_lines
+
+# Small enough that a waiting `record` gets the database soon.
+_BATCH_EVENTS = 1000
+_BATCH_BYTES = 8 * 1024 * 1024
+_SAVE = (
+    "INSERT INTO transcripts (path, harness, position, state) VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
+    " SET harness = excluded.harness, position = excluded.position, state = excluded.state"
+)
+
+
+@dataclass(slots=True)
+class Bookmark:
+    """How far a file has been read, and what was met on the way."""
+
+    format: str
+    position: int = 0
+    mark: Mark | None = None
+    stamp: str | None = None  # The file's, when it was last read to its end
+    reader: dict[str, Any] = field(default_factory=dict)
+    unusable: dict[str, int] = field(default_factory=dict)  # Lines, by cause
+    unfinished: bool = False
+    sessions: list[str] = field(default_factory=list)
+    sessionless: list[str] = field(default_factory=list)  # Ids of events
+
+    @classmethod
+    def load(cls, store: Store, path: Path) -> "Bookmark | None":
+        select = "SELECT harness, position, state FROM transcripts WHERE path = ?"
+        row = store.db.execute(select, (path_key(path),)).fetchone()
+        return cls(row[0], row[1], **json.loads(row[2])) if row else None
+
+    def row(self, path: Path) -> tuple[str | bytes, str, int, str]:
+        state = {name: getattr(self, name) for name in self.__slots__ if name not in ("format", "position")}
+        return path_key(path), self.format, self.position, json.dumps(state, separators=(",", ":"))
+
+
+def path_key(path: Path) -> str | bytes:
+    """SQLite takes a name that is not UTF-8 only as bytes."""
+    return str(path) if str(path).isprintable() else os.fsencode(path)
+
+
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+class Reading:
+    """Reads files into one batch after another. Whoever reads calls `commit` last.
+
+    Two processes may read one file at once: sightings merge, and either's bookmark is true of the journal.
+    """
+
+    def __init__(self, intake: Intake, *, send: bool, progress: Callable[[int], None] = lambda done: None) -> None:
+        """`progress` is told how many bytes of the present file are done."""
+        self.added = 0
+        self._intake = intake
+        self._send = send
+        self._progress = progress
+        self._events: list[Event] = []
+        self._responses: dict[str, int] = {}  # Where each is in `_events`
+        self._rows: list[tuple[str | bytes, str, int, str]] = []
+        self._bytes = 0
+
+    def read(self, path: Path, transcripts: Transcripts, bookmark: Bookmark, *, at_rest: bool = False) -> Bookmark:
+        """Reads on to the end. `at_rest` says that no more is expected. Raises OSError."""
+        stamp = stamp_of(path.stat())
+        with open_lines(path, bookmark.position, bookmark.mark) as lines:
+            if lines.position != bookmark.position:
+                bookmark = Bookmark(bookmark.format)
+            reader = transcripts.reader(path, bookmark.reader)
+            unusable = bookmark.unusable = Counter(bookmark.unusable)
+            bookmark.stamp = None
+            for line in lines.read(transcripts.skipped):
+                if isinstance(line, str):
+                    unusable[line] += 1
+                    continue
+                try:
+                    events = list(reader.read(line))
+                except Exception:  # One strange line must not hold up the rest for ever.
+                    unusable["not_understood"] += 1
+                    continue
+                if events and not self._take(events, bookmark):
+                    unusable["bad_session_id"] += 1
+                if len(self._events) >= _BATCH_EVENTS or lines.position - bookmark.position >= _BATCH_BYTES:
+                    self._note(path, bookmark, lines, reader.state)
+                    self.commit()
+                    self._progress(lines.bytes_on_disk)
+            if at_rest:
+                self._take(transcripts.at_rest(reader.state), bookmark)
+            bookmark.stamp, bookmark.unfinished = stamp, lines.unfinished
+            self._note(path, bookmark, lines, reader.state)
+        if self._bytes >= _BATCH_BYTES or len(self._rows) >= _BATCH_EVENTS:
+            self.commit()
+        return bookmark
+
+    def commit(self) -> None:
+        if self._events or self._rows:
+            with self._intake.store.transaction():
+                if self._events:
+                    self.added += self._store(self._events)
+                self._intake.store.db.executemany(_SAVE, self._rows)
+        self._events, self._responses, self._rows, self._bytes = [], {}, [], 0
+
+    def _store(self, events: list[Event]) -> int:
+        return self._intake.add(events, send=self._send)
+
+    def _take(self, events: Iterable[Event], bookmark: Bookmark) -> bool:
+        for event in events:
+            if event.session is None:
+                bookmark.sessionless.append(event.id)
+            elif event.session not in bookmark.sessions:
+                if not self._intake.writer.is_id(event.session):
+                    return False
+                bookmark.sessions.append(event.session)
+            if event.kind == "model_response":
+                # A response takes several lines. One that only repeats or extends the last saves a merge.
+                index = self._responses.get(event.id)
+                if index is not None and _extends(event, self._events[index]):
+                    self._events[index] = event
+                    continue
+                self._responses[event.id] = len(self._events)
+            self._events.append(event)
+        return True
+
+    def _note(self, path: Path, bookmark: Bookmark, lines: Lines, state: dict[str, Any]) -> None:
+        self._bytes += lines.position - bookmark.position
+        bookmark.position, bookmark.mark, bookmark.reader = lines.position, lines.mark, state
+        self._rows.append(bookmark.row(path))
+
+
+def _extends(new: Event, old: Event) -> bool:
+    if (new.session, new.turn, new.agent, new.rank) != (old.session, old.turn, old.agent, old.rank):
+        return False
+    if new.time < old.time or new.provisional > old.provisional:
+        return False
+    for key, was in old.data.items():
+        now = new.data.get(key)
+        if now != was and not (type(now) is int and type(was) is int and now > was):
+            return False
+    return True
