@@ -1,0 +1,23 @@
+"""Codex."""
+
+from otel_journal.harnesses.base import Harness, Transcripts
+from otel_journal.harnesses.codex import rollout, trust
+from otel_journal.harnesses.codex.hooks import HANDLERS, from_hook
+from otel_journal.harnesses.codex.thread import NAME
+
+CODEX = Harness(
+    name=NAME,
+    title="Codex",
+    home_variable="CODEX_HOME",
+    default_home="~/.codex",
+    settings_name="hooks.json",
+    hook_events=tuple(HANDLERS),
+    session_variable="CODEX_SESSION_ID",
+    from_hook=from_hook,
+    transcripts=Transcripts(rollout.history, rollout.of_hook, rollout.recognises, rollout.RolloutReader),
+    skills_folder="{home}/skills",
+    floor_events=("SessionStart", "PostToolUse"),
+    hook_timeouts=tuple((event, most) for event, (_, most) in trust.SHORT_EVENTS.items()),
+    next_step=f"Codex runs no hook until you trust it. {trust.REVIEW}",
+    obstacles=trust.obstacles,
+)

@@ -1,0 +1,54 @@
+"""How a writing command's arguments leave Codex's sandbox: as one line of its output, which PostToolUse carries."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from otel_journal.errors import InvalidInput
+
+CALL_VARIABLE = "CODEX_TOOL_CALL_ID"
+# The kind of the sighting that brings a line to the worker. It is never stored.
+KIND = "envelope"
+# Codex cuts a command's output near 40,000 characters.
+MAX_LENGTH = 30_000
+
+_MARK = "otel-journal-envelope/1"
+_LINE = re.compile(rf"{_MARK} (\S+) ([^\r\n]*)")
+
+
+class Envelope(NamedTuple):
+    id: str  # Tells equal writes of one call apart.
+    verb: str
+    workspace: str | None
+    cwd: str
+    arguments: dict[str, Any]
+
+
+def seal(call_id: str, envelope: Envelope) -> str:
+    # Plain JSON, so that secret scanners on the way can read it.
+    line = f"{_MARK} {call_id} {json.dumps(envelope._asdict(), separators=(',', ':'))}"
+    if len(line) > MAX_LENGTH:
+        raise InvalidInput(f"In Codex's sandbox an entry can take {MAX_LENGTH:,} characters as JSON. Shorten it.")
+    return line
+
+
+def find(call_id: str, output: str) -> Iterator[str]:
+    """The bodies of the envelopes that are bound to this call. Others are quoted from somewhere."""
+    return (body for call, body in _LINE.findall(output) if call == call_id)
+
+
+def unseal(body: str) -> Envelope:
+    """Raises ValueError for anything that `seal` can't have made."""
+    try:
+        envelope = Envelope(**json.loads(body[:MAX_LENGTH]))
+    except (TypeError, RecursionError) as error:
+        raise ValueError("not an envelope") from error
+    if not all(map(isinstance, envelope, (str, str, (str, type(None)), str, dict))):
+        raise ValueError("not an envelope")
+    return envelope
+
+
+def hide(output: str | None) -> str | None:
+    """Output as it may be kept: an envelope can hold a private entry."""
+    return _LINE.sub(_MARK, output) if output else None

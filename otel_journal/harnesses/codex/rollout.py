@@ -1,0 +1,262 @@
+"""Codex's rollout files as events, with the ids that the hooks give them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from otel_journal.harnesses.base import Payload, as_dict, as_text
+from otel_journal.harnesses.codex import tools
+from otel_journal.harnesses.codex.rollout_calls import Calls
+from otel_journal.harnesses.codex.thread import Thread
+from otel_journal.journal.events import SECOND, Event, derive_id
+
+_Handler = Callable[[dict[str, Any]], Iterable[Event]]
+_MILLISECOND = SECOND // 1000
+_LAST_SECOND = 2**63 // SECOND
+
+
+def history(home: Path) -> Iterator[Path]:
+    for folder in ("sessions", "archived_sessions"):
+        yield from sorted(path for path in (home / folder).rglob("*.jsonl*") if path.suffix in (".jsonl", ".zst"))
+
+
+def of_hook(payload: Payload) -> list[Path]:
+    return [Path(path) for key in ("transcript_path", "agent_transcript_path") if (path := payload.text(key))]
+
+
+def recognises(line: dict[str, Any]) -> bool:
+    return line.get("type") == "session_meta" and isinstance(line.get("payload"), dict)
+
+
+class RolloutReader:
+    def __init__(self, path: Path, state: dict[str, Any]) -> None:
+        self.state = state
+        self._thread = Thread(state)
+        self._event = self._thread.event
+        calls = self._calls = Calls(self._thread)
+        # By the line's type, or else its payload's. Other lines say nothing that the journal keeps.
+        self._handlers: dict[str, _Handler] = {
+            "session_meta": self._opened,
+            "turn_context": self._context,
+            "token_usage_record": self._usage,
+            "compacted": self._compacted,
+            "task_started": self._turn_started,
+            "task_complete": self._turn_completed,
+            "turn_aborted": self._turn_aborted,
+            "user_message": lambda payload: self._prompt("event", as_text(payload.get("message"))),
+            "item_completed": self._item,
+            "token_count": self._count,
+            "agent_message": self._spoke,
+            "function_call": calls.requested,
+            "custom_tool_call": calls.requested,
+            "local_shell_call": calls.requested,
+            "web_search_call": calls.searched,
+            "function_call_output": self._output,
+            "custom_tool_call_output": self._output,
+        }
+
+    def read(self, line: dict[str, Any]) -> Iterable[Event]:
+        kind, payload = line.get("type"), line.get("payload")
+        if not isinstance(payload, dict):
+            raise ValueError("a line with no payload")
+        if kind in ("response_item", "event_msg"):
+            kind = payload.get("type")
+        handler = self._handlers.get(kind) if isinstance(kind, str) else None
+        if handler is None and "copying" not in self.state:
+            return ()
+        if "session" not in self.state and kind != "session_meta":
+            raise ValueError("a line before its session_meta")
+        self._thread.time = _time(line.get("timestamp"))
+        if self._is_copy(line, kind, payload) or handler is None:
+            return ()
+        # A background command can end in a later turn than its own. Older files name turns only here and there.
+        self._thread.turn = as_text(payload.get("turn_id")) if self.state.get("named") else None
+        return list(handler(payload))
+
+    def _is_copy(self, line: dict[str, Any], kind: Any, payload: dict[str, Any]) -> bool:
+        """A subagent's file, and an older fork's, opens with its parent's history."""
+        state, time = self.state, self._thread.time
+        if "own_from" in state and isinstance(ordinal := line.get("ordinal"), int):
+            return bool(ordinal < state["own_from"])
+        if "copying" not in state:
+            return False
+        # Older files don't say where the copy ends. It is written in one burst, and ids sort by time.
+        is_own_turn = kind == "task_started" and (as_text(payload.get("turn_id")) or "") > state["thread"]
+        if is_own_turn or time - state["copying"] > SECOND:
+            del state["copying"]
+            return False
+        state["copying"] = time
+        if kind == "token_count":
+            state["total"] = _total(payload) or state.get("total")
+        return True
+
+    def _opened(self, meta: dict[str, Any]) -> Iterator[Event]:
+        state, thread = self.state, as_text(meta.get("id"))
+        if thread is None:
+            raise ValueError("a session_meta with no id")
+        if "session" in state:
+            if thread != state["thread"]:
+                state["copying"] = self._thread.time
+            return
+        spawn = as_dict(as_dict(as_dict(meta.get("source")).get("subagent")).get("thread_spawn"))
+        parent = as_text(meta.get("parent_thread_id")) or as_text(spawn.get("parent_thread_id"))
+        session = (as_text(meta.get("session_id")) or parent) if parent else thread
+        state.update(thread=thread, session=session, cwd=as_text(meta.get("cwd")))
+        if isinstance(own_from := meta.get("subagent_history_start_ordinal"), int):
+            state["own_from"] = own_from
+        if session != thread:
+            state["agent"] = thread
+            role = as_text(meta.get("agent_role")) or as_text(spawn.get("agent_role")) or "default"
+            yield self._event("subagent_start", thread, {"agentId": thread, "agentType": role})
+            return
+        origin = as_text(meta.get("forked_from_id"))
+        if origin:
+            state["inherits"] = True
+        data = {
+            "source": "fork" if origin else "startup",
+            "previousSession": origin,
+            "harnessVersion": meta.get("cli_version"),
+            "cwd": meta.get("cwd"),
+            "branch": as_dict(meta.get("git")).get("branch"),
+        }
+        yield self._event("session_start", thread, data)
+
+    def _begin_turn(self, turn: str, named: bool) -> None:
+        self.state.update(turn=turn, named=named, ended=False, policy=None, prompt=None, compacted=None)
+        self.state["asked"] = self._thread.time
+
+    def _turn_started(self, payload: dict[str, Any]) -> Iterable[Event]:
+        if (turn := as_text(payload.get("turn_id"))) and turn != self.state.get("turn"):
+            self._begin_turn(turn, named=True)
+        return ()
+
+    def _context(self, context: dict[str, Any]) -> Iterator[Event]:
+        state = self.state
+        state["model"] = as_text(context.get("model")) or state.get("model")
+        state["cwd"] = as_text(context.get("cwd")) or state.get("cwd")
+        if state.get("policy"):  # Repeated after a compaction, and once for every request in older files
+            return
+        approval, sandbox = context.get("approval_policy"), as_dict(context.get("sandbox_policy"))
+        state["policy"] = {
+            "approvalPolicy": as_text(approval) or next(iter(as_dict(approval)), None),
+            "sandbox": as_text(sandbox.get("type") or sandbox.get("mode")),
+            "model": state["model"],
+        }
+        if state.get("prompt"):  # In older files it follows the prompt.
+            yield self._event("prompt", state["turn"], state["policy"] | {"cwd": state["cwd"]})
+
+    def _prompt(self, form: str, text: str | None) -> Iterator[Event]:
+        state, time = self.state, self._thread.time
+        if not state.get("named"):
+            self._begin_turn(derive_id("turn", state["thread"], str(time)), named=False)
+        state["asked"] = time
+        if state.get("agent"):  # Its parent wrote it, not a person.
+            return
+        first_form, first_time = state["prompt"] = state["prompt"] or [form, time]
+        if form == first_form:
+            # A later prompt steers the turn that is under way.
+            key = state["turn"] if time == first_time else f"{state['turn']} {time}"
+            data = {"text": text or "", "length": len(text or ""), "cwd": state.get("cwd")}
+            yield self._event("prompt", key, data | (state["policy"] or {}))
+
+    def _item(self, payload: dict[str, Any]) -> Iterable[Event]:
+        item = as_dict(payload.get("item"))
+        if item.get("type") == "UserMessage":
+            return self._prompt("item", tools.text_of(item))
+        return self._calls.completed(payload, item)
+
+    def _output(self, item: dict[str, Any]) -> Iterable[Event]:
+        self.state["asked"] = self._thread.time
+        return self._calls.answered(item)
+
+    def _spoke(self, payload: dict[str, Any]) -> Iterable[Event]:
+        self.state.pop("inherits", None)
+        return ()
+
+    def _turn_completed(self, payload: dict[str, Any]) -> Iterator[Event]:
+        reply = payload.get("last_agent_message")
+        if error := payload.get("error"):
+            info = as_dict(error).get("codex_error_info")
+            cause = as_text(info) or next(iter(as_dict(info)), None)
+            data = {"errorType": cause if cause not in (None, "other") else "api_error"}
+            yield self._turn_event("api_failure", data | {"error": as_dict(error).get("message") or as_text(error)})
+        elif not self.state.get("agent"):
+            yield self._turn_event("turn_end", {"turn": reply} | (self.state.get("policy") or {}))
+        yield from self._turn_ended("failed" if error else "stopped", reply)
+
+    def _turn_aborted(self, payload: dict[str, Any]) -> Iterator[Event]:
+        yield self._turn_event("interrupt", {"reason": "stop" if payload.get("reason") == "interrupted" else "other"})
+        yield from self._turn_ended("interrupted", None)
+
+    def _turn_event(self, kind: str, data: dict[str, Any]) -> Event:
+        key = self._thread.turn or self.state.get("turn") or str(self._thread.time)
+        return self._event(kind, key, {"model": self.state.get("model")} | data)
+
+    def _turn_ended(self, status: str, reply: Any) -> Iterator[Event]:
+        self.state["ended"] = True
+        if agent := self.state.get("agent"):
+            yield self._event("subagent_stop", agent, {"agentId": agent, "status": status, "reply": reply})
+
+    def _compacted(self, payload: dict[str, Any]) -> Iterator[Event]:
+        # PostCompact names only the turn, so it meets the turn's first compaction.
+        state, time = self.state, self._thread.time
+        state["compacted"], state["asked"] = state.get("compacted") or time, time
+        turn = state.get("turn") or state["thread"]
+        yield self._event("compact", turn if time == state["compacted"] else f"{turn} {time}", {})
+
+    def _usage(self, record: dict[str, Any]) -> Iterator[Event]:
+        response, usage = as_text(record.get("response_id")), record.get("usage")
+        if not isinstance(usage, dict):
+            raise ValueError("a token_usage_record with no usage")
+        self.state["records"] = True
+        key = response or f"{self.state['thread']} {self._thread.time}"
+        yield self._response(key, usage, {"responseId": response, "model": record.get("model")})
+
+    def _count(self, payload: dict[str, Any]) -> Iterator[Event]:
+        state = self.state
+        # Older files have only this running total, which repeats. A new total means a new response.
+        if not state.get("records") and (total := _total(payload)) and total != state.get("total"):
+            # Until a fork's model has answered, the total is its parent's.
+            is_inherited = state.pop("inherits", False) and not state.get("total") and not state["open"]
+            state["total"] = total
+            usage = as_dict(payload["info"].get("last_token_usage"))
+            if not is_inherited and (usage.get("input_tokens") or usage.get("output_tokens")):
+                yield self._response(f"{state['thread']} {total}", usage, {})
+        if limits := as_dict(payload.get("rate_limits")):
+            short, long = as_dict(limits.get("primary")), as_dict(limits.get("secondary"))
+            data = {
+                "primaryUsed": short.get("used_percent"),
+                "primaryMinutes": short.get("window_minutes"),
+                "secondaryUsed": long.get("used_percent"),
+                "secondaryMinutes": long.get("window_minutes"),
+            }
+            data = {key: value for key, value in data.items() if isinstance(value, int | float)}
+            if data and data != state.get("limits"):
+                state["limits"] = data
+                yield self._event("rate_limit", f"{state['thread']} {self._thread.time}", dict(data))
+
+    def _response(self, key: str, usage: dict[str, Any], data: dict[str, Any]) -> Event:
+        state, time = self.state, self._thread.time
+        data |= tools.token_data(usage) | {"model": data.get("model") or state.get("model"), "provider": "openai"}
+        # No line marks the request: it goes out when its last input is written.
+        if 0 < state.get("asked", 0) < time:
+            data["durationMs"] = (time - state["asked"]) // _MILLISECOND
+        state["asked"] = time
+        return self._event("model_response", key, data)
+
+
+def _total(count: dict[str, Any]) -> str | None:
+    usage = as_dict(as_dict(count.get("info")).get("total_token_usage"))
+    numbers = [usage.get(key) for key in ("input_tokens", "cached_input_tokens", "output_tokens")]
+    return " ".join(str(number) for number in numbers if isinstance(number, int)) or None
+
+
+def _time(text: Any) -> int:
+    try:
+        seconds = datetime.fromisoformat(text).timestamp()
+    except (TypeError, OverflowError):
+        raise ValueError("a line with no time") from None
+    if not 0 < seconds < _LAST_SECOND:
+        raise ValueError("a line with an impossible time")
+    return round(seconds * 1000) * _MILLISECOND

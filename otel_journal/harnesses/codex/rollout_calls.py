@@ -1,0 +1,200 @@
+"""The tool calls of a rollout.
+
+The model's side (`response_item`) has every call in direct mode and in older versions. The harness's side
+(`item_completed`) has how they ended, and in code mode it alone has the calls that a script makes.
+"""
+
+from collections.abc import Callable, Iterator
+from posixpath import join
+from typing import Any
+from urllib.parse import unquote
+
+from otel_journal.harnesses.base import as_dict, as_list, as_text
+from otel_journal.harnesses.codex import tools
+from otel_journal.harnesses.codex.thread import Thread
+from otel_journal.journal.events import INFERRED, REPORTED, Event
+
+# Code mode's wrappers. Hooks don't see them, and the calls inside have ids of their own.
+_SCRIPT_TOOLS = ("exec", "wait")
+_MAX_OPEN = 256
+_MILLISECOND = 1_000_000
+
+
+class Calls:
+    def __init__(self, thread: Thread) -> None:
+        self._thread = thread
+        state = self._state = thread.state
+        self._open: dict[str, str | None] = state.setdefault("open", {})  # Call id → tool, until its end is read
+        self._processes: dict[str, str] = state.setdefault("processes", {})  # Process id → the call that began it
+        self._polls: dict[str, str] = state.setdefault("polls", {})  # A write_stdin's id → the process id
+
+    def requested(self, item: dict[str, Any]) -> Iterator[Event]:
+        call_id = _id(item.get("call_id") or item.get("id"))
+        if item["type"] == "local_shell_call":
+            tool, arguments = tools.tool_name("shell"), item.get("action")
+        else:
+            tool = tools.tool_name(item.get("name"), item.get("namespace"))
+            arguments = item["input"] if "input" in item else tools.parsed(item.get("arguments"))
+        _remember(self._open, call_id, tool)
+        if tool in _SCRIPT_TOOLS and not as_dict(arguments).get("ids"):  # Early subagents had a `wait` too.
+            self._open[call_id] = _SCRIPT_TOOLS[0]
+            return
+        given = as_dict(arguments)
+        if tool == "write_stdin":
+            _remember(self._polls, call_id, str(given.get("session_id"))[:20])
+        folder = as_text(given.get("workdir")) if tool == tools.SHELL else None
+        cwd = folder and join(self._state.get("cwd") or "", folder)
+        yield self._call(call_id, tools.call_data(tool, call_id, arguments), cwd)
+
+    def answered(self, item: dict[str, Any]) -> Iterator[Event]:
+        call_id = _id(item.get("call_id"))
+        if call_id not in self._open:
+            return
+        tool, reply = self._open[call_id], tools.text_of(item.get("output")) or ""
+        if tool == tools.SHELL and (process := tools.running_process(reply)):
+            _remember(self._processes, process, call_id)
+            return
+        del self._open[call_id]
+        if tool == _SCRIPT_TOOLS[0]:
+            # Why a command never started is said only in the error of its script.
+            unstarted = self._state.pop("unstarted", None)
+            if unstarted and tools.is_denial(reply):
+                yield from self._ended(unstarted, tools.SHELL, tools.failure(None, declined=True))
+            return
+        yield from self._ended(call_id, tool, tools.reply_data(tool, reply))
+        if tool == "spawn_agent" and (agent := as_text(as_dict(tools.parsed(reply)).get("agent_id"))):
+            yield self._spawned(agent, call_id)
+        # Older versions give a background command's exit code only to the call that polls it.
+        process = self._polls.pop(call_id, "")
+        if self._processes.get(process) in self._open and "exitCode" in (end := tools.reply_data(tools.SHELL, reply)):
+            began = self._processes.pop(process)
+            del self._open[began]
+            yield from self._ended(began, tools.SHELL, end)
+
+    def searched(self, item: dict[str, Any]) -> Iterator[Event]:
+        call_id = as_text(item.get("id"))
+        if call_id is None and self._state.pop("searched", False):  # Its item, which has the id, came first.
+            return
+        self._state["searched"] = item["type"] == "WebSearch"
+        call_id = call_id or f"search-{self._thread.time}"
+        action = {"query": item.get("query")} | as_dict(item.get("action"))
+        yield self._call(call_id, tools.call_data(tools.WEB_SEARCH, call_id, action))
+        ending = tools.failure(None) if item.get("status") == "failed" else tools.success(None)
+        yield from self._ended(call_id, tools.WEB_SEARCH, ending)
+
+    def completed(self, payload: dict[str, Any], item: dict[str, Any]) -> Iterator[Event]:
+        kind = item.get("type")
+        if kind == "WebSearch":
+            yield from self.searched(item)
+        elif kind == "SubAgentActivity" and item.get("kind") == "started":
+            name = (as_text(item.get("agent_path")) or "").rpartition("/")[2]
+            yield self._spawned(_id(item.get("agent_thread_id")), _id(item.get("id")), name or None)
+        elif isinstance(kind, str) and kind in _ITEMS:
+            call_id = _id(item.get("id"))
+            data, ending = _ITEMS[kind](item, call_id)
+            if call_id not in self._open:
+                call = self._call(call_id, data, _folder(item.get("cwd")))
+                if isinstance(began := payload.get("started_at_ms"), int) and began > 0:
+                    call.time = min(call.time, began * _MILLISECOND)
+                yield call
+            tool = self._open.get(call_id) or data["tool"]
+            if ending.get("exitCode") == -1 and self._state.get("ended"):  # Killed when its turn was over
+                ending = tools.interrupted()
+            if kind == "CommandExecution" and ending.get("errorType") == "tool_error":
+                self._state["unstarted"] = call_id if call_id not in self._open else None
+                yield from self._ended(call_id, tool, ending, INFERRED)  # The reply may know that it was declined.
+            else:
+                self._open.pop(call_id, None)
+                yield from self._ended(call_id, tool, ending)
+            if data["tool"] == "spawn_agent":
+                yield from (self._spawned(_id(agent), call_id) for agent in as_list(item.get("receiver_thread_ids")))
+
+    def _call(self, call_id: str, data: dict[str, Any], cwd: str | None = None) -> Event:
+        data["model"], data["cwd"] = self._state.get("model"), cwd or self._state.get("cwd")
+        return self._thread.event("tool_call", call_id, data, cwd=cwd)
+
+    def _ended(self, call_id: str, tool: str | None, ending: dict[str, Any], rank: int = REPORTED) -> Iterator[Event]:
+        call = {"tool": tool, "callId": call_id, "model": self._state.get("model")}
+        yield self._thread.event("tool_result", call_id, call | ending, rank)
+        if ending.get("outcome") == "denied":
+            data = call | {"decision": "denied", "reason": ending.get("error") if tool != tools.SHELL else None}
+            yield self._thread.event("permission", f"denied {call_id}", data)
+
+    def _spawned(self, agent: str, call_id: str, purpose: str | None = None) -> Event:
+        """SubagentStart names no call: only the parent's rollout ties the two."""
+        data = {"agentId": agent, "callId": call_id, "purpose": purpose}
+        start = self._thread.event("subagent_start", agent, data, INFERRED)
+        start.agent = agent
+        return start
+
+
+_CallAndEnding = tuple[dict[str, Any], dict[str, Any]]
+
+
+def _command(item: dict[str, Any], call_id: str) -> _CallAndEnding:
+    data = tools.call_data(tools.SHELL, call_id, {"command": item.get("command")})
+    if item.get("source") == "user_shell":  # Typed by the person, after `!`
+        data["hookless"] = True
+    code, output = item.get("exit_code"), as_text(item.get("aggregated_output"))
+    if isinstance(code, int) and item.get("status") != "declined":
+        return data, tools.exited(code, output)
+    return data, _by_status(item, output, output)
+
+
+def _patch(item: dict[str, Any], call_id: str) -> _CallAndEnding:
+    changes = as_dict(item.get("changes"))
+    paths = [
+        path for old, change in changes.items() for path in (old, as_text(as_dict(change).get("move_path"))) if path
+    ]
+    data = {"tool": tools.PATCH, "callId": call_id, "effect": "write", "writes": paths or None}
+    return data, _by_status(item, as_text(item.get("stdout")), as_text(item.get("stderr")))
+
+
+def _mcp(item: dict[str, Any], call_id: str) -> _CallAndEnding:
+    data = tools.call_data(f"mcp__{item.get('server')}__{item.get('tool')}", call_id, item.get("arguments"))
+    output = tools.text_of(item.get("result"))
+    if item.get("status") == "failed" and item.get("result"):  # The server's own words are no denial.
+        return data, tools.failure(None) | {"error": output}
+    return data, _by_status(item, output, as_text(as_dict(item.get("error")).get("message")))
+
+
+def _collaboration(item: dict[str, Any], call_id: str) -> _CallAndEnding:
+    tool = "wait_agent" if item.get("tool") == "wait" else as_text(item.get("tool"))
+    return tools.call_data(tool, call_id, None), _by_status(item, None, None)
+
+
+def _image(item: dict[str, Any], call_id: str) -> _CallAndEnding:
+    return tools.call_data("view_image", call_id, {"path": _folder(item.get("path"))}), tools.success(None)
+
+
+_ITEMS: dict[str, Callable[[dict[str, Any], str], _CallAndEnding]] = {
+    "CommandExecution": _command,
+    "FileChange": _patch,
+    "McpToolCall": _mcp,
+    "CollabAgentToolCall": _collaboration,
+    "ImageView": _image,
+}
+
+
+def _by_status(item: dict[str, Any], output: str | None, error: str | None) -> dict[str, Any]:
+    status = item.get("status")
+    if status in ("failed", "declined"):
+        return tools.failure(error, declined=status == "declined")
+    return tools.success(output) if status == "completed" else {}
+
+
+def _folder(value: Any) -> str | None:
+    text = as_text(value)
+    return unquote(text.removeprefix("file://")) if text and text.startswith("file://") else text
+
+
+def _id(value: Any) -> str:
+    if not isinstance(value, str) or not value:
+        raise ValueError("a call with no id")
+    return value
+
+
+def _remember(table: dict[str, Any], key: str, value: Any) -> None:
+    table[key] = value
+    if len(table) > _MAX_OPEN:
+        del table[next(iter(table))]
