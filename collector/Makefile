@@ -1,0 +1,45 @@
+# make          build ../build/bin/otel-journal-collector
+# make test     go vet and go test
+# make fuzz     fuzz the processor for FUZZTIME
+# make policy   regenerate the embedded policy from the Python schema
+
+BUILD := ../build
+BINARY := $(BUILD)/bin/otel-journal-collector
+BUILDER_VERSION := v0.165.0
+BUILDER := $(BUILD)/tools/$(BUILDER_VERSION)/builder
+PROCESSOR := agentjournalprocessor
+POLICY := $(PROCESSOR)/default_policy.json
+SOURCES := $(shell find $(PROCESSOR) -name '*.go' -not -name '*_test.go') $(POLICY)
+PYTHON ?= $(firstword $(wildcard ../.venv/bin/python) python3)
+FUZZTIME ?= 1m
+
+# The same flags everywhere, so that the build and the tests share Go's cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -buildvcs=false
+
+.PHONY: test fuzz policy
+.DELETE_ON_ERROR:
+
+# Linked under another name, so that nobody runs half a binary.
+$(BINARY): $(BUILD)/collector/.generated $(SOURCES)
+	go -C $(BUILD)/collector build -ldflags='-s -w' -o ../bin/$(@F).new .
+	mv "$@.new" "$@"
+
+$(BUILD)/collector/.generated: manifest.yaml $(PROCESSOR)/go.mod | $(BUILDER)
+	"$(BUILDER)" --config manifest.yaml --skip-compilation
+	touch "$@"
+
+$(BUILDER):
+	GOBIN="$(abspath $(@D))" go install go.opentelemetry.io/collector/cmd/builder@$(BUILDER_VERSION)
+
+test:
+	test -z "$$(gofmt -l . | tee /dev/stderr)"
+	go -C $(PROCESSOR) vet ./...
+	go -C $(PROCESSOR) test ./...
+
+fuzz:
+	go -C $(PROCESSOR) test -run '^$$' -fuzz FuzzPolicy -fuzztime $(FUZZTIME) .
+
+policy:
+	$(PYTHON) -m otel_journal policy compile > $(POLICY).new
+	mv $(POLICY).new $(POLICY)

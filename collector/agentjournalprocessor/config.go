@@ -1,0 +1,57 @@
+package agentjournalprocessor
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+
+	"go.opentelemetry.io/collector/config/configopaque"
+
+	"otel-journal/collector/agentjournalprocessor/internal/policy"
+)
+
+const minKeyBytes = 16
+
+// `make -C collector policy` writes it.
+//
+//go:embed default_policy.json
+var defaultPolicy []byte
+
+// Config holds the processor's settings.
+type Config struct {
+	// Profile says what may pass: metadata, decisions, actions or content. Each includes those before it.
+	Profile string `mapstructure:"profile"`
+
+	// PolicyFile names the output of `otel-journal policy compile`, which replaces the built-in policy.
+	// It is read at start. A file with anything else in it stops the Collector from starting.
+	PolicyFile string `mapstructure:"policy_file"`
+
+	// PseudonymKey turns people, hosts, repositories and branches into pseudonyms. It needs at least
+	// 16 bytes, and the same value on every replica. Without it those attributes are dropped.
+	PseudonymKey configopaque.String `mapstructure:"pseudonym_key"`
+}
+
+// Validate loads the policy, so that the Collector's validate command finds all that a start would.
+func (c *Config) Validate() error {
+	_, err := c.load()
+	return err
+}
+
+func (c *Config) load() (*policy.Policy, error) {
+	key := []byte(c.PseudonymKey)
+	if len(key) > 0 && len(key) < minKeyBytes {
+		return nil, fmt.Errorf("pseudonym_key must be at least %d bytes long: make one with `openssl rand -hex 32`", minKeyBytes)
+	}
+	if c.PolicyFile == "" {
+		return policy.New(defaultPolicy, c.Profile, key)
+	}
+	compiled, err := os.ReadFile(c.PolicyFile)
+	if err != nil {
+		return nil, fmt.Errorf("policy_file: %w", err)
+	}
+	loaded, err := policy.New(compiled, c.Profile, key)
+	if err != nil {
+		return nil, fmt.Errorf("policy_file %s: %w", c.PolicyFile, err)
+	}
+	return loaded, nil
+}

@@ -1,0 +1,123 @@
+package policy
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"otel-journal/collector/agentjournalprocessor/internal/redact"
+)
+
+const formatVersion = 1
+
+// document is the output of `otel-journal policy compile`. otel_journal/schema/compiler.py describes it.
+type document struct {
+	Version    int           `json:"version"`
+	Profiles   []string      `json:"profiles"`
+	Rules      []redact.Rule `json:"rules"`
+	Commands   commandsSpec  `json:"commands"`
+	Disclosure struct {
+		Key    string   `json:"key"`
+		Shared []string `json:"shared"`
+		Class  string   `json:"class"`
+	} `json:"disclosure"`
+	ServiceKey   string              `json:"service_key"`
+	ScopeVersion int                 `json:"scope_version"`
+	Fields       []fieldSpec         `json:"fields"`
+	Services     map[string]*service `json:"services"`
+}
+
+type commandsSpec struct {
+	Own          string `json:"own"`
+	OwnName      string `json:"own_name"`
+	HereDocument string `json:"here_document"`
+	BodyStart    string `json:"body_start"`
+}
+
+type fieldSpec struct {
+	Name        string              `json:"name"`
+	Class       string              `json:"class"`
+	Type        string              `json:"type"`
+	Enum        []string            `json:"enum"`
+	Fallback    string              `json:"fallback"`
+	Pattern     string              `json:"pattern"`
+	Max         int                 `json:"max"`
+	Items       int                 `json:"items"`
+	Command     bool                `json:"command"`
+	Clear       bool                `json:"clear"`
+	OnlyWith    []string            `json:"only_with"`
+	NeverWith   map[string][]string `json:"never_with"`
+	ContentWith []string            `json:"content_with"`
+	Keys        int                 `json:"keys"`
+	Members     map[string]int      `json:"members"`
+	Other       int                 `json:"other"`
+}
+
+type service struct {
+	Names    []string `json:"names"`
+	Scopes   []string `json:"scopes"`
+	Resource record   `json:"resource"`
+	Logs     section  `json:"logs"`
+	Traces   section  `json:"traces"`
+	Metrics  section  `json:"metrics"`
+}
+
+// A section is one signal of one service.
+type section struct {
+	Records     map[string]*record `json:"records"`
+	Ignore      *string            `json:"ignore"`
+	NameKey     string             `json:"name_key"`
+	ClearSpanID bool               `json:"clear_span_id"`
+	TreeKey     string             `json:"tree_key"`
+	Recognise   []struct {
+		Key   string `json:"key"`
+		Value string `json:"value"`
+		Span  string `json:"span"`
+	} `json:"recognise"`
+	NotOnDelta []string `json:"not_on_delta"`
+
+	ignores func(name string) bool
+}
+
+// A record is a kind of resource, log record, span, span event or metric.
+type record struct {
+	Fields   []int              `json:"fields"`
+	Entry    bool               `json:"entry"`
+	Body     string             `json:"body"`
+	Target   string             `json:"target"`
+	Requires string             `json:"requires"`
+	Root     bool               `json:"root"`
+	Events   map[string]*record `json:"events"`
+	Unit     string             `json:"unit"`
+
+	shape
+}
+
+// parse refuses keys that it does not know: one of them might be a restriction.
+func parse(data []byte) (*document, error) {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	var header struct{ Version *int }
+	if json.Unmarshal(data, &header) != nil || header.Version == nil {
+		return nil, errors.New("not a compiled policy: make one with `otel-journal policy compile --policy FILE`")
+	}
+	if *header.Version != formatVersion {
+		return nil, fmt.Errorf(
+			"the policy has format version %d, and this processor reads version %d: use the same release for both",
+			*header.Version, formatVersion)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	parsed := &document{}
+	if err := decoder.Decode(parsed); err != nil {
+		return nil, damaged(err)
+	}
+	if len(parsed.Profiles) == 0 || len(parsed.Rules) == 0 || len(parsed.Services) == 0 {
+		return nil, damaged(errors.New("profiles, rules and services are required"))
+	}
+	return parsed, nil
+}
+
+func damaged(cause error) error {
+	return fmt.Errorf("not what this release's `otel-journal policy compile` writes: %w", cause)
+}

@@ -1,0 +1,53 @@
+package agentjournalprocessor
+
+import (
+	"context"
+
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/pipeline"
+	"go.opentelemetry.io/collector/processor"
+	"go.opentelemetry.io/collector/processor/processorhelper"
+
+	"otel-journal/collector/agentjournalprocessor/internal/policy"
+)
+
+// A gate applies the policy in one pipeline. It logs nothing about the data.
+type gate struct {
+	policy    *policy.Policy
+	telemetry *telemetry
+}
+
+func newGate(set processor.Settings, config *Config, signal pipeline.Signal) (*gate, error) {
+	loaded, err := config.load()
+	if err != nil {
+		return nil, err
+	}
+	if config.PseudonymKey == "" {
+		set.Logger.Warn("No pseudonym_key is set, so identities are dropped")
+	}
+	counters, err := newTelemetry(set.MeterProvider, signal)
+	return &gate{loaded, counters}, err
+}
+
+func (g *gate) processLogs(ctx context.Context, logs plog.Logs) (plog.Logs, error) {
+	return logs, g.finish(ctx, g.policy.Logs(logs))
+}
+
+func (g *gate) processTraces(ctx context.Context, traces ptrace.Traces) (ptrace.Traces, error) {
+	return traces, g.finish(ctx, g.policy.Traces(traces))
+}
+
+func (g *gate) processMetrics(ctx context.Context, metrics pmetric.Metrics) (pmetric.Metrics, error) {
+	return metrics, g.finish(ctx, g.policy.Metrics(metrics))
+}
+
+// finish acknowledges a request with nothing left in it, but does not send it on.
+func (g *gate) finish(ctx context.Context, counts policy.Counts) error {
+	g.telemetry.add(ctx, &counts)
+	if counts.Passed == 0 {
+		return processorhelper.ErrSkipProcessingData
+	}
+	return nil
+}
