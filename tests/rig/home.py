@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from otel_journal.journal.store import Store
-from otel_journal.root import Root
+from otel_journal.root import Root, replace_file
 
 CHECKOUT = Path(__file__).parents[2]
 FIXTURES = CHECKOUT / "tests/fixtures"
@@ -48,7 +48,7 @@ class Home:
 
     def configure(self, text):
         self.root.create()
-        self.root.config.write_text(text)
+        replace_file(self.root.config, text)
 
     def hook(self, payload, harness="claude-code"):
         """Runs the real hook, which starts a real worker."""
@@ -64,10 +64,13 @@ class Home:
             (self.root.inbox / f".{name}").write_bytes(self._encode(payload))
             (self.root.inbox / f".{name}").rename(self.root.inbox / name)
 
-    def play(self, scenario, harness="claude-code"):
-        """Drops a capture of the real CLI, moved into this home. Gives its payloads."""
+    def capture(self, scenario, harness="claude-code"):
+        """The payloads of a run of the real CLI, moved into this home."""
         text = (FIXTURES / harness / "hooks" / f"{scenario}.jsonl").read_text().replace("/home/dev", str(self.path))
-        payloads = [json.loads(line) for line in text.splitlines()]
+        return [json.loads(line) for line in text.splitlines()]
+
+    def play(self, scenario, harness="claude-code"):
+        payloads = self.capture(scenario, harness)
         self.drop(*payloads, harness=harness)
         return payloads
 

@@ -1,0 +1,124 @@
+import json
+import stat
+import tomllib
+
+import pytest
+
+from otel_journal.harnesses import HARNESSES
+from tests.rig.home import prompt
+from tests.rig.sink import HTML, Answer
+
+THEIRS = {"model": "opus", "note": "é", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
+
+
+@pytest.fixture
+def settings(home):
+    (home.path / ".claude").mkdir()
+    return home.path / ".claude/settings.json"
+
+
+def files(home):
+    return {path: path.read_bytes() for path in home.path.rglob("*") if path.is_file() and path.suffix != ".db"}
+
+
+def faults(home, *arguments):
+    checks = home.json("doctor", *arguments, code=1)["checks"]
+    return " ".join(f"{check['detail']} {check['fix']}" for check in checks if not check["ok"])
+
+
+def test_install_merges_repeats_harmlessly_and_is_undone(home, settings):
+    original = (
+        b"\xef\xbb\xbf" + (json.dumps(THEIRS, indent=4, ensure_ascii=False) + "\n").replace("\n", "\r\n").encode()
+    )
+    real = home.path / "dotfiles.json"
+    real.write_bytes(original)
+    real.chmod(0o640)
+    settings.symlink_to(real)
+    assert "Nothing leaves this machine" in home.run("install", "claude-code").stdout
+    merged = json.loads(real.read_bytes())
+    assert (merged["model"], merged["hooks"]["Stop"][0]) == ("opus", THEIRS["hooks"]["Stop"][0])
+    assert set(merged["hooks"]) == set(HARNESSES["claude-code"].hook_events)
+    before = files(home)
+    assert "Nothing changed" in home.run("install", "claude-code").stdout
+    assert files(home) == before
+    home.run("uninstall", "claude-code")
+    assert (real.read_bytes(), stat.S_IMODE(real.stat().st_mode), settings.is_symlink()) == (original, 0o640, True)
+    assert not list(home.path.rglob("SKILL.md"))
+
+
+def test_a_dry_run_says_what_would_leave_and_writes_nothing(home, sink):
+    before = files(home)
+    said = home.run("install", "claude-code", "--collector", sink.url, "--dry-run").stdout
+    assert f"Leaves for {sink.url} from now on (`decisions`)" in said
+    assert (files(home), home.root.path.exists()) == (before, False)
+
+
+@pytest.mark.parametrize("text", [b'{"a": 1,}', b"[]", b'{"hooks": {"Stop": "x"}}', "{}".encode("utf-16")])
+def test_settings_that_will_not_parse_are_left_alone(home, sink, settings, text):
+    settings.write_bytes(text)
+    error = home.run("install", "claude-code", "--endpoint", sink.url, code=1).stderr
+    assert str(settings) in error
+    assert "left as it is" in error
+    assert (settings.read_bytes(), home.root.config.exists()) == (text, False)
+
+
+def test_a_new_destination_keeps_comments_and_drops_the_old_token(home):
+    home.configure('# mine\n[export]\nprofile = "metadata"\n')
+    home.run("install", "claude-code", "--collector", "https://a.example", "--header", "Authorization=Bearer a=b")
+    home.run("install", "claude-code", "--protocol", "grpc")
+    assert tomllib.loads(home.root.config.read_text())["export"]["headers"] == {"Authorization": "Bearer a=b"}
+    home.run("install", "claude-code", "--endpoint", "https://b.example")
+    text = home.root.config.read_text()
+    assert text.startswith("# mine")
+    assert tomllib.loads(text) == {"export": {"profile": "metadata", "endpoint": "https://b.example"}}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["--endpoint", "a.example"], ["--header", "X=1"], ["--endpoint", "http://a.example", "--header", "X=1\r\nY: 2"]],
+)
+def test_bad_arguments_change_nothing(home, arguments):
+    before = files(home)
+    home.run("install", "claude-code", *arguments, code=2)
+    assert files(home) == before
+
+
+def test_doctor_proves_the_path_from_folders_with_awkward_names(home, sink):
+    home.env |= {"CLAUDE_CONFIG_DIR": f"{home.path}/my claudé", "AGENT_JOURNAL_ROOT": f"{home.path}/it's $(a) röot"}
+    home.run("install", "claude-code", "--endpoint", sink.url)
+    assert (home.path / "my claudé/settings.json").exists()
+    said = home.run("doctor").stdout
+    assert "A probe went from the hook to the journal. It has never really fired" in said
+    assert "0 events" in home.run("doctor").stdout
+    assert len(sink.requests) == 4
+
+
+def test_doctor_shows_the_last_hook_and_what_is_unsent(home, sink):
+    home.run("install", "claude-code", "--endpoint", sink.url)
+    home.drop(prompt())
+    sink.default = Answer(401)
+    home.run("flush", code=1)
+    said = home.run("doctor", code=1).stdout
+    assert all(text in said for text in ("It last really fired at", "1 records unsent", "--header Authorization"))
+    sink.default = HTML
+    assert "sign-in page" in faults(home)
+
+
+def test_doctor_names_the_fix_for_each_fault_in_the_hook(home, settings):
+    assert "otel-journal install claude-code" in faults(home)
+    home.run("install", "claude-code")
+    good = settings.read_text()
+    settings.write_text(good.replace("/bin/python", "/gone/python"))
+    assert "which is gone" in faults(home)
+    settings.write_text(good.replace('"Stop"', '"Stopped"').replace("{", '{"disableAllHooks": true,', 1))
+    assert all(text in faults(home) for text in ("no hook for Stop", 'Remove "disableAllHooks"'))
+    settings.write_text(good)
+    home.env["AGENT_JOURNAL_ROOT"] = str(home.path / "elsewhere")
+    assert "Set AGENT_JOURNAL_ROOT" in faults(home)
+
+
+def test_doctor_says_how_to_recover_a_damaged_journal_and_leaves_it_be(home):
+    home.root.create()
+    home.root.database.write_bytes(b"not a database " * 500)
+    assert ".recover" in faults(home)
+    assert home.root.database.read_bytes() == b"not a database " * 500
