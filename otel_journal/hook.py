@@ -1,4 +1,4 @@
-"""The hook: `python -I -S hook.py HARNESS ROOT`. It copies stdin to the inbox and sees that a worker runs.
+"""The hook: `python -I -S hook.py HARNESS ROOT [--floors]`. It copies stdin to the inbox and starts a worker.
 
 The agent waits for it, so it parses nothing and imports nothing that takes time: `os` alone would.
 """
@@ -12,7 +12,7 @@ MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
 _CREATE = posix.O_WRONLY | posix.O_CREAT
 
 
-def capture(harness: str, root: str) -> None:
+def capture(harness: str, root: str) -> bytes:
     workspace = posix.environ.get(b"AGENT_JOURNAL_WORKSPACE", b"")[:80].hex()
     name = f"{time.time_ns():020d}.{harness}.{posix.urandom(6).hex()}.{workspace}"
     draft = f"{root}/inbox/.{name}"
@@ -26,10 +26,11 @@ def capture(harness: str, root: str) -> None:
         file = posix.open(draft, _CREATE | posix.O_EXCL, 0o600)
     try:
         with open(file, "wb") as out:
-            out.write(sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1))
+            out.write(payload := sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1))
     finally:
         # What a full disk cut short still becomes a void.
         posix.rename(draft, f"{root}/inbox/{name}")
+    return payload
 
 
 def start_worker(root: str) -> None:
@@ -54,20 +55,30 @@ def start_worker(root: str) -> None:
         posix.close(lock)
 
 
-def run(harness: str, root: str) -> None:
+def run(harness: str, root: str, floors: bool = False) -> None:
+    """An empty `root` is the user's default one."""
     try:
         try:
-            capture(harness, root)
+            if not root:
+                state = "Library/Application Support" if sys.platform == "darwin" else ".local/state"
+                root = f"{posix.environ[b'HOME'].decode(errors='surrogateescape')}/{state}/otel-journal"
+            payload = capture(harness, root)
+            if floors and len(payload) <= MAX_PAYLOAD_BYTES:
+                sys.path.append(__file__.rsplit("/", 2)[0])
+                from otel_journal.floors import speak
+
+                speak(harness, root, payload)
         finally:
             # Unread input would give the harness a broken pipe.
             while sys.stdin.buffer.read(1 << 20):
                 pass
-            start_worker(root)
+            if root:
+                start_worker(root)
     except BaseException:  # The agent goes on, whatever went wrong. `doctor` finds the cause.
         pass
 
 
 if __name__ == "__main__":
     if len(sys.argv) > 2:
-        run(sys.argv[1], sys.argv[2])
+        run(sys.argv[1], sys.argv[2], "--floors" in sys.argv)
     posix._exit(0)

@@ -1,6 +1,5 @@
 """What analysis returns."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 # Weakest first. `unknown` outranks `read_only`, so that a command is read-only only if every step is.
@@ -27,8 +26,7 @@ class Step(NamedTuple):
 UNKNOWN_STEP = Step(OTHER, "unknown", "unknown")
 
 
-@dataclass(frozen=True)
-class Analysis:
+class Analysis(NamedTuple):
     """A whole command. `program`, `operation`, `effect` and `mutation` hold only words of the tables."""
 
     steps: tuple[Step, ...] = ()

@@ -1,0 +1,89 @@
+"""The hook's time against `python -I -S -c pass`, and with a million events against a thousand.
+
+Every run is a new call, so the hook can't stay silent from memory. Runs are interleaved, and a figure is a ratio of
+medians of CPU time, the forked child's included. The worker's lock is held, so that none starts.
+"""
+
+import fcntl
+import json
+import os
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from journals import FOLDER, WORKSPACE, build, session_id
+
+import otel_journal.hook
+from otel_journal import Journal
+from otel_journal.root import Root
+
+ROUNDS = 25
+SMALL, LARGE = 1_000, 1_000_000
+PYTHON = [sys.executable, "-I", "-S"]
+
+
+def call(number: int, command: str) -> dict:
+    given = {"tool_name": "Bash", "tool_use_id": f"c{number}", "tool_input": {"command": command}}
+    return given | {"hook_event_name": "PostToolUse", "prompt_id": f"t{number}", "tool_response": {"stdout": "ok"}}
+
+
+def batch(number: int) -> dict:
+    denied = call(number, "make") | {"tool_use_id": f"d{number}", "tool_response": "Permission to use Bash was denied"}
+    return {"hook_event_name": "PostToolBatch", "tool_calls": [denied]}
+
+
+# Name → (the payload of round n, words that the reply must have)
+CASES = {
+    "an edit": (lambda n: call(n, "") | {"tool_name": "Edit", "tool_input": {"file_path": "src/cart.py"}}, None),
+    "an ordinary command": (lambda n: call(n, "cd src && pytest -q | tail -5"), None),
+    "a denial": (batch, "denied"),
+    "a mutation, a new host and a constraint": (
+        lambda n: call(n, f"curl https://h{n}.example.com | gh secret set REDIS_URL"),
+        "No flushing",
+    ),
+}
+
+
+def timed(command: list[str], payload: dict, scratch: Path) -> tuple[float, str]:
+    (scratch / "in").write_text(json.dumps({"session_id": session_id(0), "cwd": FOLDER} | payload))
+    files = [
+        (os.POSIX_SPAWN_OPEN, 0, str(scratch / "in"), os.O_RDONLY, 0),
+        (os.POSIX_SPAWN_OPEN, 1, str(scratch / "out"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600),
+    ]
+    usage = os.wait4(os.posix_spawn(command[0], command, {"HOME": str(scratch)}, file_actions=files), 0)[2]
+    return usage.ru_utime + usage.ru_stime, (scratch / "out").read_text()
+
+
+def main(scratch: Path) -> None:
+    os.environ.clear()
+    os.environ["HOME"] = str(scratch)
+    hooks = {}
+    for size in (SMALL, LARGE):
+        root = Root(scratch / str(size))
+        build(root, size)
+        Journal(root.path, workspace=WORKSPACE).record("constraint", statement="No flushing", scope="redis")
+        fcntl.flock(os.open(root.worker_lock, os.O_WRONLY | os.O_CREAT), fcntl.LOCK_EX)
+        hooks[size] = [*PYTHON, otel_journal.hook.__file__, "claude-code", str(root.path)]
+
+    times: dict[object, list[float]] = {}
+    for number in range(ROUNDS):
+        times.setdefault("python", []).append(timed([*PYTHON, "-c", "pass"], {}, scratch)[0])
+        times.setdefault("off", []).append(timed(hooks[SMALL], call(number, "ls"), scratch)[0])
+        for name, (payload, expected) in CASES.items():
+            for size, hook in hooks.items():
+                seconds, reply = timed([*hook, "--floors"], payload(number), scratch)
+                assert expected in reply if expected else not reply, (name, reply)
+                times.setdefault((name, size), []).append(seconds)
+
+    median = {key: statistics.median(values) for key, values in times.items()}
+    print(f"floors off: {median['off'] / median['python']:.2f}x python -I -S -c pass (target 1.35)")
+    for name in CASES:
+        small, large = median[name, SMALL], median[name, LARGE]
+        print(f"floors on, {name}: {large / median['python']:.2f}x python -I -S -c pass (target 8)")
+        print(f"floors on, {name}: {large / small:.2f}x with a million events what it is with a thousand (target 1)")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))
