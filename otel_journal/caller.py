@@ -53,7 +53,13 @@ def find_turn(store: Store, caller: Caller) -> Caller:
 def find_workspace(store: Store, choice: str | None, session: str | None) -> str:
     if choice := choice or os.environ.get("AGENT_JOURNAL_WORKSPACE"):
         return chosen_workspace(choice)
-    place = locate(os.getcwd())
+    return workspace_at(store, os.getcwd(), None, session)
+
+
+def workspace_at(store: Store, folder: str, choice: str | None, session: str | None) -> str:
+    if choice:
+        return chosen_workspace(choice)
+    place = locate(folder)
     if place.is_repository:
         return place.workspace
     return str(store.value("SELECT workspace FROM sessions WHERE id = ?", session) or place.workspace)

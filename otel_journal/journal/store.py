@@ -1,10 +1,12 @@
 """Opens the journal's database, brings it to the current format, and reads events from it."""
 
+import errno
+import fcntl
 import json
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, Self
 
 from otel_journal.errors import JournalError
@@ -14,12 +16,30 @@ from otel_journal.root import Root
 
 EVENT_COLUMNS = "id, kind, time, witnesses, harness, session, turn, agent, workspace, data, rank"
 _BUSY_SECONDS = 30
+# Length and start of the bytes that SQLite's readers lock, which its file format fixes.
+_READER_LOCK_RANGE = (510, 0x40000002)
+
+
+def can_write(root: Root) -> bool:
+    """Tries it, and so creates the root: not every sandbox shows in `os.access`."""
+    try:
+        root.create()
+        os.close(os.open(root.path / "format.lock", os.O_WRONLY | os.O_CREAT, 0o600))
+    except OSError as error:
+        if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+            return False
+        raise
+    return True
 
 
 class Store:
     def __init__(self, root: Root) -> None:
         self.root = root
-        root.create()
+        self.read_only = not can_write(root)
+        self._pin: int | None = None
+        if self.read_only:
+            self._open_read_only()
+            return
         # SQLite would create it readable by all, and gives the WAL the same mode.
         if not root.database.exists():
             with root.lock("format"):
@@ -40,6 +60,36 @@ class Store:
 
     def __exit__(self, *exception: object) -> None:
         self.db.close()
+        if self._pin is not None:
+            os.close(self._pin)
+
+    def _open_read_only(self) -> None:
+        """As in Codex's sandbox. A journal that is missing or of an older format is brought up to date in memory."""
+        database = self.root.database
+        self.db = sqlite3.connect(":memory:", isolation_level=None)
+        try:
+            if database.exists():
+                self.db = self._connect_read_only()
+            if self.format < len(MIGRATIONS):
+                with closing(self.db) as saved:
+                    self.db = sqlite3.connect(":memory:", isolation_level=None)
+                    saved.backup(self.db)
+            if self.format != len(MIGRATIONS):
+                self._migrate()
+            self.db.execute("PRAGMA temp_store = MEMORY")
+        except BaseException:
+            self.__exit__()
+            raise
+
+    def _connect_read_only(self) -> sqlite3.Connection:
+        database = self.root.database
+        # With no writer there is no WAL, and SQLite can't make one here, so it must be told that the file won't
+        # change. A reader's lock makes that true: a writer that comes and goes then leaves its WAL unmerged.
+        self._pin = os.open(database, os.O_RDONLY)
+        fcntl.lockf(self._pin, fcntl.LOCK_SH, *_READER_LOCK_RANGE)
+        has_wal = all(os.path.exists(f"{database}-{suffix}") for suffix in ("wal", "shm"))
+        uri = f"{database.as_uri()}?{'mode=ro' if has_wal else 'immutable=1'}"
+        return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
 
     @property
     def format(self) -> int:
@@ -59,6 +109,8 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        if self.read_only:
+            raise JournalError(f"{self.root.path} can't be written from here. If this is a sandbox, run it outside.")
         self.db.execute("BEGIN IMMEDIATE")
         with self.db:
             yield

@@ -2,12 +2,15 @@
 
 import posixpath
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from otel_journal.config import Config
 from otel_journal.errors import JournalError
+from otel_journal.harnesses.codex import envelope
 from otel_journal.journal.events import Event
 from otel_journal.journal.store import Store
 from otel_journal.journal.writer import Writer
@@ -37,13 +40,47 @@ class Intake:
 
     def add(self, events: Iterable[Event], *, send: bool = True) -> int:
         """As `Writer.add`."""
-        return self.writer.add(map(self._explain, events), send=send)
+        added = 0
+        # An entry is written where it stands in the stream, so that it can cite what came before it.
+        for is_envelope, run in groupby(events, lambda event: event.kind == envelope.KIND):
+            if is_envelope:
+                added += sum(self._replay(sighting) for sighting in run)
+            else:
+                added += self.writer.add(map(self._explain, run), send=send)
+        return added
+
+    def _replay(self, sighting: Event) -> int:
+        """Does the write that a command in Codex's sandbox queued, as if it were asked for now."""
+        from otel_journal.caller import workspace_at
+        from otel_journal.journal.authoring import Origin, write
+
+        if self.store.note(f"envelope {sighting.id}"):
+            return 0
+        self.store.set_note(f"envelope {sighting.id}", 1)
+        reason = "envelope_unreadable"
+        try:
+            verb, chosen, cwd, arguments = envelope.unseal(sighting.data["body"])
+            reason = "envelope_unbound"
+            if verb in self.analyzer.analyze(sighting.data["command"]).journal_verbs:
+                reason = "envelope_refused"
+                place = workspace_at(self.store, cwd, chosen, sighting.session)
+                origin = Origin(
+                    sighting.harness, sighting.session, sighting.turn, sighting.agent, place, cwd, sighting.time
+                )
+                write(self.writer, verb, arguments, origin)
+                return 1
+        except (ValueError, TypeError, OSError, RecursionError):  # One envelope must not hold up the inbox.
+            pass
+        return self.writer.add([replace(sighting, kind="void", data={"reason": reason, "count": 1})])
 
     def _explain(self, event: Event) -> Event:
         if event.kind == "tool_call":
             data = event.data
             if isinstance(command := data.get("command"), str):
+                patched = data.get("writes")  # By a patch that was sent through the shell
                 data |= self._analysis(command)
+                if patched:
+                    data["writes"] = [*patched, *(data["writes"] or ())]
             elif isinstance(url := data.get("url"), str):
                 data["hosts"] = _hosts(url)
             for key in ("reads", "writes"):

@@ -14,9 +14,11 @@ CODEX = Harness(
     hook_events=tuple(HANDLERS),
     session_variable="CODEX_SESSION_ID",
     from_hook=from_hook,
-    transcripts=Transcripts(rollout.history, rollout.of_hook, rollout.recognises, rollout.RolloutReader),
+    transcripts=Transcripts(
+        rollout.history, rollout.of_hook, rollout.recognises, rollout.RolloutReader, at_rest=rollout.at_rest
+    ),
     skills_folder="{home}/skills",
-    floor_events=("SessionStart", "PostToolUse"),
+    floor_events=("SessionStart", "PermissionRequest", "PostToolUse"),
     hook_timeouts=tuple((event, most) for event, (_, most) in trust.SHORT_EVENTS.items()),
     next_step=f"Codex runs no hook until you trust it. {trust.REVIEW}",
     obstacles=trust.obstacles,

@@ -18,11 +18,10 @@ _LINE = re.compile(rf"{_MARK} (\S+) ([^\r\n]*)")
 
 
 class Envelope(NamedTuple):
-    id: str  # Tells equal writes of one call apart.
     verb: str
     workspace: str | None
     cwd: str
-    arguments: dict[str, Any]
+    arguments: dict[str, Any]  # With the id of the event to be
 
 
 def seal(call_id: str, envelope: Envelope) -> str:
@@ -44,7 +43,7 @@ def unseal(body: str) -> Envelope:
         envelope = Envelope(**json.loads(body[:MAX_LENGTH]))
     except (TypeError, RecursionError) as error:
         raise ValueError("not an envelope") from error
-    if not all(map(isinstance, envelope, (str, str, (str, type(None)), str, dict))):
+    if not all(map(isinstance, envelope, (str, (str, type(None)), str, dict))) or not envelope.arguments.get("id"):
         raise ValueError("not an envelope")
     return envelope
 

@@ -1,11 +1,10 @@
 """Codex's rollout files as events, with the ids that the hooks give them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from otel_journal.harnesses.base import Payload, as_dict, as_text
+from otel_journal.harnesses.base import Payload, as_dict, as_text, as_time
 from otel_journal.harnesses.codex import tools
 from otel_journal.harnesses.codex.rollout_calls import Calls
 from otel_journal.harnesses.codex.thread import Thread
@@ -13,7 +12,6 @@ from otel_journal.journal.events import SECOND, Event, derive_id
 
 _Handler = Callable[[dict[str, Any]], Iterable[Event]]
 _MILLISECOND = SECOND // 1000
-_LAST_SECOND = 2**63 // SECOND
 
 
 def history(home: Path) -> Iterator[Path]:
@@ -27,6 +25,14 @@ def of_hook(payload: Payload) -> list[Path]:
 
 def recognises(line: dict[str, Any]) -> bool:
     return line.get("type") == "session_meta" and isinstance(line.get("payload"), dict)
+
+
+def at_rest(state: dict[str, Any]) -> Iterator[Event]:
+    """Older files don't mark the end of a turn. It is over if the model's last word came with no call."""
+    if state.get("spoke") and state.get("turn") and not any(map(state.get, ("named", "ended", "agent"))):
+        thread = Thread(state)
+        thread.time = state["spoke"]
+        yield thread.event("turn_end", state["turn"], dict(state.get("policy") or {}))
 
 
 class RolloutReader:
@@ -67,7 +73,7 @@ class RolloutReader:
             return ()
         if "session" not in self.state and kind != "session_meta":
             raise ValueError("a line before its session_meta")
-        self._thread.time = _time(line.get("timestamp"))
+        self._thread.time = as_time(line.get("timestamp"))
         if self._is_copy(line, kind, payload) or handler is None:
             return ()
         # A background command can end in a later turn than its own. Older files name turns only here and there.
@@ -123,7 +129,7 @@ class RolloutReader:
         yield self._event("session_start", thread, data)
 
     def _begin_turn(self, turn: str, named: bool) -> None:
-        self.state.update(turn=turn, named=named, ended=False, policy=None, prompt=None, compacted=None)
+        self.state.update(turn=turn, named=named, ended=False, policy=None, prompt=None, compacted=None, spoke=None)
         self.state["asked"] = self._thread.time
 
     def _turn_started(self, payload: dict[str, Any]) -> Iterable[Event]:
@@ -149,6 +155,7 @@ class RolloutReader:
     def _prompt(self, form: str, text: str | None) -> Iterator[Event]:
         state, time = self.state, self._thread.time
         if not state.get("named"):
+            yield from at_rest(state)
             self._begin_turn(derive_id("turn", state["thread"], str(time)), named=False)
         state["asked"] = time
         if state.get("agent"):  # Its parent wrote it, not a person.
@@ -167,11 +174,11 @@ class RolloutReader:
         return self._calls.completed(payload, item)
 
     def _output(self, item: dict[str, Any]) -> Iterable[Event]:
-        self.state["asked"] = self._thread.time
+        self.state.update(asked=self._thread.time, spoke=None)
         return self._calls.answered(item)
 
     def _spoke(self, payload: dict[str, Any]) -> Iterable[Event]:
-        self.state.pop("inherits", None)
+        self.state.update(spoke=self._thread.time, inherits=False)
         return ()
 
     def _turn_completed(self, payload: dict[str, Any]) -> Iterator[Event]:
@@ -250,13 +257,3 @@ def _total(count: dict[str, Any]) -> str | None:
     usage = as_dict(as_dict(count.get("info")).get("total_token_usage"))
     numbers = [usage.get(key) for key in ("input_tokens", "cached_input_tokens", "output_tokens")]
     return " ".join(str(number) for number in numbers if isinstance(number, int)) or None
-
-
-def _time(text: Any) -> int:
-    try:
-        seconds = datetime.fromisoformat(text).timestamp()
-    except (TypeError, OverflowError):
-        raise ValueError("a line with no time") from None
-    if not 0 < seconds < _LAST_SECOND:
-        raise ValueError("a line with an impossible time")
-    return round(seconds * 1000) * _MILLISECOND

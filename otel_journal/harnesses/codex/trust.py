@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -19,8 +18,10 @@ _OURS = re.compile(r"otel[-_]journal")
 
 
 def obstacles(home: Path) -> list[str]:
+    import tomllib  # Late: the floors' hook imports this module.
+
     try:
-        hooks = _our_hooks(home / "hooks.json")
+        hooks = our_hooks(home / "hooks.json")
         config = home / "config.toml"
         settings = tomllib.loads(config.read_text(encoding="utf-8-sig")) if config.exists() else {}
     except FileNotFoundError:
@@ -53,7 +54,7 @@ def obstacles(home: Path) -> list[str]:
     return found
 
 
-def _our_hooks(file: Path) -> list[tuple[str, str, str]]:
+def our_hooks(file: Path) -> list[tuple[str, str, str]]:
     """The event, the end of the key and the hash of each."""
     events = as_dict(as_dict(json.loads(file.read_text(encoding="utf-8-sig"))).get("hooks"))
     return [hook for event, groups in events.items() for hook in _in_event(event, as_list(groups))]
