@@ -87,8 +87,8 @@ class _Floors:
             host
             for host in call.hosts
             # The memory covers calls still in the inbox, and journals whose profile keeps no hosts.
-            if self._memory.claim("host", self._journal.workspace, host)
-            and self._journal.is_first_contact(call.event, host)
+            if self._journal.is_first_contact(call.event, host)
+            and self._memory.claim("host", self._journal.workspace, host)
         ]
         if call.analysis and call.analysis.mutation:
             return floors.mutation(call.event, call.analysis.mutation, failed)
