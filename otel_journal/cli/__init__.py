@@ -2,12 +2,15 @@
 
 import sqlite3
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from otel_journal import __version__
 from otel_journal.errors import InvalidInput, JournalError
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # Section → command → (its module, its line in --help)
 COMMANDS = {
@@ -78,6 +81,13 @@ class _LazyGroup(click.Group):
         for title, commands in COMMANDS.items():
             with formatter.section(title):
                 formatter.write_dl([(name.ljust(10), line) for name, (_, line) in commands.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        from click.shell_completion import CompletionItem
+
+        lines = {name: line for section in COMMANDS.values() for name, (_, line) in section.items()}
+        commands = [CompletionItem(name, help=line) for name, line in lines.items() if name.startswith(incomplete)]
+        return commands + click.Command.shell_complete(self, ctx, incomplete)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -7,14 +7,11 @@ import click
 
 from otel_journal.cli.options import Moment
 from otel_journal.cli.terminal import count, local_time, plain
-from otel_journal.config import load_config
 from otel_journal.errors import JournalError
 from otel_journal.export.outbox import SIGNALS, Outbox
 from otel_journal.export.settle import settle, settle_some
-from otel_journal.journal.store import Store
-from otel_journal.root import Root
-from otel_journal.worker.ingest import drain
-from otel_journal.worker.intake import Intake
+from otel_journal.worker.opening import open_journal
+from otel_journal.worker.transcripts import read_on
 
 _NO_DESTINATION = "No destination is set, so nothing leaves this machine."
 
@@ -23,10 +20,9 @@ _NO_DESTINATION = "No destination is set, so nothing leaves this machine."
 @click.option("--since", type=Moment(), help="Also send events since then that are older than the destination.")
 def flush(since: int | None) -> None:
     """Ingest, settle and send now. Exits 0 only if all is delivered."""
-    root = Root()
-    config = load_config(root)
-    with Store(root) as store:
-        drain(Intake(store, config))
+    with open_journal() as intake:
+        store, config = intake.store, intake.config
+        read_on(intake)
         outbox = Outbox(store, config.destination)
         if config.destination is None:
             if since is not None:
@@ -71,10 +67,9 @@ def preview(since: int | None, limit: int, as_json: bool) -> None:
     from otel_journal.export.delivery import Requests
     from otel_journal.otlp.json_codec import to_json
 
-    root = Root()
-    config = load_config(root)
-    with Store(root) as store:
-        drain(Intake(store, config))
+    with open_journal() as intake:
+        store, config = intake.store, intake.config
+        read_on(intake)
         outbox = Outbox(store, config.destination)
         # Settle as `flush` would, then take it back: events may still be waiting for their transcript.
         with store.transaction():

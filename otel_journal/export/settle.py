@@ -37,10 +37,17 @@ def settle_some(outbox: Outbox, force: bool) -> bool:
         " WHERE ? OR due <= ? OR due > ? OR witnesses = ? ORDER BY time LIMIT ?",
         (force, now, now + 2 * SETTLE_TIME, HOOK | TRANSCRIPT, _BATCH_EVENTS),
     ).fetchall()
+    # With the clock set back, what happens now would look older than the destination.
+    clock_is_behind = any(cursor.since > now for cursor in outbox.cursors())
     for row in rows:
         event = event_from_row(row)
         store.db.execute("DELETE FROM unsettled WHERE id = ?", (event.id,))
-        _queue(outbox, tree, event, asked=row[-1])
+        _queue(
+            outbox,
+            tree,
+            event,
+            asked=row[-1] or (outbox.key if clock_is_behind and event.witnesses != TRANSCRIPT else None),
+        )
         heartbeat_after(outbox, event)
     if len(rows) == _BATCH_EVENTS:
         return True
@@ -84,7 +91,7 @@ def _has_ended(store: Store, span: Span, now: int) -> bool:
         if closer and _is_settled(store, closer):
             return True
     last_heard = store.value("SELECT last FROM sessions WHERE id = ?", span.session) or span.last
-    return bool(abs(now - last_heard) > SPAN_TIMEOUT)
+    return bool(now - last_heard > SPAN_TIMEOUT or span.last - now > SPAN_TIMEOUT)
 
 
 def ending(store: Store, span: Span) -> Event | None:

@@ -13,6 +13,7 @@ from otel_journal.root import Root
 from otel_journal.worker import inbox
 from otel_journal.worker.ingest import drain
 from otel_journal.worker.intake import Intake
+from otel_journal.worker.transcripts import read_on
 
 _POLL_SECONDS = 0.1
 _SETTLE_EVERY_SECONDS = 0.5
@@ -37,6 +38,7 @@ def work(root: Root) -> None:
                 if drain(intake):
                     last_file = time.monotonic()
             if due:
+                read_on(intake)
                 outbox = Outbox(store, intake.config.destination)
                 settle(outbox)
                 root.worker_error.unlink(missing_ok=True)
