@@ -1,0 +1,55 @@
+"""Runs the sample session through hook, journal, exporter and gateway, in a folder that is then thrown away."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from otel_journal.demo.session import SECRET, SampleSession
+from otel_journal.gateway import Gateway, Settings
+from otel_journal.journal.events import Event
+from otel_journal.journal.store import Store
+from otel_journal.root import Root
+
+
+class Outcome(NamedTuple):
+    kept: list[Event]
+    logs: list[dict[str, Any]]  # OTLP JSON, but with `attributes` as a plain mapping
+    spans: list[dict[str, Any]]
+    secret_at_rest: bool
+    secret_sent: bool
+
+
+def run_pipeline(report: Path) -> Outcome:
+    with tempfile.TemporaryDirectory(prefix="otel-journal-demo-") as folder:
+        home = Path(folder).resolve()
+        root, backend = Root(home / "journal"), home / "backend.jsonl"
+        root.create()
+        session = SampleSession(home, root)
+        # With the worker's lock held no worker starts, so nothing outlives the demo. `flush` does its job.
+        with Gateway(Settings(backend, http="127.0.0.1:0", pseudonym_key=os.urandom(32))) as gate, root.lock("worker"):
+            root.config.write_text(f'[export]\ncollector = "{gate.url}"\nsynthetic = true\n')
+            session.play()
+            session.run("flush")
+            session.run("report", "--out", str(report))
+        with Store(root) as store:
+            kept = list(store.events("1 ORDER BY time"))
+        requests = [json.loads(line) for line in backend.read_text(encoding="utf-8").splitlines()]
+        return Outcome(
+            kept,
+            _records(requests, "resourceLogs", "scopeLogs", "logRecords"),
+            _records(requests, "resourceSpans", "scopeSpans", "spans"),
+            any(SECRET.encode() in path.read_bytes() for path in root.path.rglob("*") if path.is_file()),
+            SECRET.encode() in backend.read_bytes(),
+        )
+
+
+def _records(requests: list[dict[str, Any]], resources: str, scopes: str, records: str) -> list[dict[str, Any]]:
+    return [
+        record | {"attributes": {item["key"]: next(iter(item["value"].values())) for item in record["attributes"]}}
+        for request in requests
+        for resource in request.get(resources, ())
+        for scope in resource[scopes]
+        for record in scope[records]
+    ]
