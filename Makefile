@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test lint generate collector benchmark
+
+demo: $(READY)
+	@$(BIN)/otel-journal demo
+
+# Go programs are built first: on a new machine that takes longer than any one test may.
+test: $(READY)
+	$(BIN)/python -m tests.rig.prepare
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+generate: $(READY)
+	$(BIN)/python scripts/generate.py
+	$(MAKE) -C collector policy
+
+collector:
+	$(MAKE) -C collector
+
+benchmark: $(READY)
+	$(BIN)/python benchmarks/run.py
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,74 @@
+"""Writes the files that have their source elsewhere. `make generate` runs it, and a test checks that it was run."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+from click.testing import CliRunner
+
+from otel_journal.cli import main
+from otel_journal.config import SETTINGS
+from otel_journal.harnesses import HARNESSES
+from otel_journal.setup.hook_settings import HookCommand, hook_entries
+
+CHECKOUT = Path(__file__).parents[1]
+FLEET_HOOK = HookCommand(
+    "/opt/otel-journal/bin/python", "/opt/otel-journal/lib/python3.11/site-packages/otel_journal/hook.py", ""
+)
+MARK = "<!-- The rest is written by `make generate`. -->\n"
+
+
+def output_of(*arguments: str) -> str:
+    result = CliRunner().invoke(main, arguments, prog_name="otel-journal", terminal_width=110, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def command_paths(group: click.Group, above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], click.Command]]:
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        assert command
+        yield (*above, name), command
+        if isinstance(command, click.Group):
+            yield from command_paths(command, (*above, name))
+
+
+def cli_reference() -> str:
+    paths = [(), *(path for path, _ in command_paths(main))]
+    return "".join(
+        f"\n## {' '.join(path) or 'otel-journal'}\n\n```\n{output_of(*path, '--help')}```\n" for path in paths
+    )
+
+
+def config_reference() -> str:
+    rows = ["", "| Setting | Default | Meaning |", "|---|---|---|"]
+    for key, (allowed, default, doc) in SETTINGS.items():
+        choices = f" One of {', '.join(f'`{value}`' for value in allowed)}." if isinstance(allowed, tuple) else ""
+        rows.append(f"| `{key}` | {'' if default in (None, {}) else f'`{json.dumps(default)}`'} | {doc}{choices} |")
+    return "\n".join(rows) + "\n"
+
+
+def fleet_settings(harness: str) -> str:
+    entries = hook_entries(HARNESSES[harness], FLEET_HOOK, floors=False)
+    return json.dumps({"hooks": {event: [{"hooks": [entry]}] for event, entry in entries.items()}}, indent=2) + "\n"
+
+
+def below_mark(name: str, text: str) -> str:
+    return (CHECKOUT / name).read_text(encoding="utf-8").partition(MARK)[0] + MARK + text
+
+
+def generated_files() -> dict[str, str]:
+    return {
+        "docs/cli.md": below_mark("docs/cli.md", cli_reference()),
+        "docs/config.md": below_mark("docs/config.md", config_reference()),
+        "docs/fields.md": output_of("policy", "fields", "--markdown"),
+        "adapters/claude-code/managed-settings.json": fleet_settings("claude-code"),
+        "adapters/codex/hooks.json": fleet_settings("codex"),
+    }
+
+
+if __name__ == "__main__":
+    for name, text in generated_files().items():
+        (CHECKOUT / name).write_text(text, encoding="utf-8")
