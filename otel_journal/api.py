@@ -2,18 +2,14 @@
 
 import os
 import sys
-import time
-import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from time import time_ns
 from typing import Any
 
 from otel_journal.caller import find_session, find_turn, find_workspace
 from otel_journal.config import load_config
-from otel_journal.errors import InvalidInput
 from otel_journal.hook import start_worker
-from otel_journal.journal.anchors import resolve_anchors
-from otel_journal.journal.entries import checked_text, entry_data, observation_data
-from otel_journal.journal.events import CLI, Event
+from otel_journal.journal.authoring import Origin, Written, check, write
 from otel_journal.root import Root
 from otel_journal.schema import load_schema
 from otel_journal.worker.opening import open_journal
@@ -53,44 +49,68 @@ class Journal:
 
         Under an active OpenTelemetry span, the entry's span becomes its child.
         """
-        schema = load_schema(load_config(self._root).policy_file)
-        data = entry_data(schema, kind, fields, anchors, influences)
-        common = {
-            "disclosure": disclosure,
-            "author": author,
-            "supersedes": supersedes,
-            "invalidates": invalidates,
-        }
-        for key, value in common.items():
-            if value is not None or key in ("disclosure", "author"):
-                data[key] = checked_text(f"--{key}", value, schema.fields(kind)[key])
-        if id and id in (supersedes, invalidates):
-            raise InvalidInput("An entry can't supersede or invalidate itself.")
-        return self._write(kind, id, data | _current_span())
+        options = {"disclosure": disclosure, "author": author, "supersedes": supersedes, "invalidates": invalidates}
+        references = {"anchors": _listed(anchors), "influences": _listed(influences)}
+        return self._write("record", fields | options | references | _current_span() | {"kind": kind, "id": id})
 
     def observe(self, kind: str, *, id: str | None = None, seq: int | None = None, **fields: Any) -> str:
         """Writes an observation and gives its id. Its provenance is `cli`, never `hook`."""
-        schema = load_schema(load_config(self._root).policy_file)
-        return self._write(kind, id, observation_data(schema, kind, fields) | {"sequence": seq})
+        from otel_journal.journal.surroundings import self_filled
 
-    def _write(self, kind: str, id: str | None, data: dict[str, Any]) -> str:
-        with open_journal(self._root) as intake:
-            store = intake.store
-            caller = find_turn(store, find_session(store, self._session))
-            for name, value in (("--id", id), ("The session", caller.session)):
-                if value is not None and not intake.writer.is_id(value):
-                    raise InvalidInput(f"{name} must be 1 to 128 letters, digits and _.:- and must not be a secret.")
-            workspace = find_workspace(store, self._workspace, caller.session)
-            event = Event(id or str(uuid.uuid4()), kind, time.time_ns(), CLI, *caller, workspace, data, cwd=os.getcwd())
-            with store.transaction():
-                if store.event(event.id) or store.value("SELECT 1 FROM purged WHERE id = ?", event.id):
-                    raise InvalidInput(f"The id {event.id} is taken.")
-                if "anchors" in data:
-                    resolve_anchors(store, event)
-                intake.writer.add([event])
-        if intake.config.destination:
-            start_worker(str(self._root.path))
-        return event.id
+        return self._write("observe", self_filled(fields | {"kind": kind, "id": id, "seq": seq}))
+
+    def invalidate(self, id: str, reason: str, *, anchors: Iterable[str] = (), disclosure: str = "team") -> str:
+        """Marks an entry as false all along, with those that rest on it. Gives the retraction's id."""
+        return self._retract("invalidate", id, reason, anchors, disclosure)
+
+    def tombstone(self, id: str, reason: str) -> str:
+        """Hides an event from every reader, for good. `compact(apply=True)` then removes its bytes."""
+        return self._retract("tombstone", id, reason, (), "private")
+
+    def check(
+        self, id: str, reason: str | None = None, *, anchors: Iterable[str] = (), disclosure: str = "team"
+    ) -> str:
+        """Marks an assumption as checked and true."""
+        return self._retract("check", id, reason, anchors, disclosure)
+
+    def clear(
+        self, id: str, reason: str | None = None, *, anchors: Iterable[str] = (), disclosure: str = "team"
+    ) -> str:
+        """Marks a blocker as cleared."""
+        return self._retract("clear", id, reason, anchors, disclosure)
+
+    def _retract(self, verb: str, id: str, reason: str | None, anchors: Iterable[str], disclosure: str) -> str:
+        arguments = {"target": id, "reason": reason, "anchors": _listed(anchors), "disclosure": disclosure}
+        return self._write(verb, arguments)
+
+    def _write(self, verb: str, arguments: Mapping[str, Any]) -> str:
+        written = perform(self._root, verb, arguments, self._workspace, self._session)
+        for warning in written.warnings:
+            import logging  # Late, since `record` on the command line has no use for it.
+
+            logging.getLogger("otel_journal").warning("%s: %s", written.message, warning)
+        return written.id
+
+
+def perform(
+    root: Root, verb: str, arguments: Mapping[str, Any], workspace: str | None = None, session: str | None = None
+) -> Written:
+    """Does a writing verb for this process. `journal/authoring.py` lists the verbs and their arguments."""
+    check(load_schema(load_config(root).policy_file), verb, arguments)
+    with open_journal(root) as intake:
+        store = intake.store
+        caller = find_turn(store, find_session(store, session))
+        place = find_workspace(store, workspace, caller.session)
+        with store.transaction():
+            origin = Origin(caller.harness, caller.session, caller.turn, caller.agent, place, os.getcwd(), time_ns())
+            written = write(intake.writer, verb, arguments, origin)
+    if intake.config.destination:
+        start_worker(str(root.path))
+    return written
+
+
+def _listed(texts: Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
 
 
 def _current_span() -> dict[str, str]:

@@ -7,6 +7,8 @@ from typing import Any
 from otel_journal.export.settle import ending
 from otel_journal.export.tree import Span
 from otel_journal.journal.events import CLI, RESULT_KINDS, SECOND, Event, derive_id
+from otel_journal.journal.lookup import is_private
+from otel_journal.journal.projection import Projection
 from otel_journal.journal.store import Store
 
 _MILLISECOND = SECOND // 1000
@@ -21,14 +23,14 @@ def log_events(store: Store, event: Event, amendment: bool) -> Iterator[Event]:
         call = store.related("tool_call", event.session, event.data.get("callId"))
         yield replace(event, data=_call_data(call, event))
     elif event.kind == "retraction":
-        yield _without_private_text(event)
+        yield from _retractions(store, event)
     elif "disclosure" in event.data:
         if event.data["disclosure"] != "private":
-            yield replace(event, data=_entry_data(event))
+            yield replace(event, data=_entry_data(store, event))
         for key, action in _RETRACTIONS.items():
             if target := event.data.get(key):
                 data = event.data | {"action": action, "target": target}
-                yield replace(event, id=derive_id(action, event.id), kind="retraction", data=data)
+                yield from _retractions(store, replace(event, id=derive_id(action, event.id), data=data))
     else:
         yield event
 
@@ -40,7 +42,7 @@ def span_event(store: Store, span: Span) -> Event | None:
         if event is None:
             return None
         if span.kind == "entry":
-            return replace(event, kind="entry", data=_entry_data(event) | {"entryKind": event.kind})
+            return replace(event, kind="entry", data=_entry_data(store, event) | {"entryKind": event.kind})
         return replace(event, kind="chat", time=span.last - max(0, event.data.get("durationMs", 0)) * _MILLISECOND)
     start_kind = {"tool": "tool_call", "turn": "prompt", "subagent": "subagent_start"}[span.kind]
     start, end = store.related(start_kind, span.session, span.key), ending(store, span)
@@ -78,17 +80,28 @@ def _agent_data(span: Span, start: Event | None, end: Event | None) -> dict[str,
     return data
 
 
-def _entry_data(entry: Event) -> dict[str, Any]:
+def _entry_data(store: Store, entry: Event) -> dict[str, Any]:
+    """Without the ids of private entries: an id that its author chose may say much."""
     anchors, influences = entry.data.get("anchors", ()), entry.data.get("influences", ())
     statuses = {anchor.get("status", "unchecked") for anchor in anchors}
+    anchors = [a for a in anchors if "ref" in a and not is_private(store, a["ref"])]
+    influences = [i for i in influences if not is_private(store, i.get("ref", ""))]
     return entry.data | {
-        "anchorRefs": [f"{a['type']}:{a['ref']}" for a in anchors if "ref" in a] or None,
+        **{key: None for key in _RETRACTIONS if is_private(store, entry.data.get(key, ""))},
+        "anchorRefs": [f"{a['type']}:{a['ref']}" for a in anchors] or None,
         "influenceRefs": [":".join(i[k] for k in ("type", "role", "ref") if k in i) for i in influences] or None,
         "evidenceStatus": next((s for s in ("dangling", "verified", "unchecked") if s in statuses), "none"),
     }
 
 
-def _without_private_text(retraction: Event) -> Event:
-    if retraction.data.get("disclosure") != "private":
-        return retraction
-    return replace(retraction, data=retraction.data | {"reason": None})
+def _retractions(store: Store, retraction: Event) -> Iterator[Event]:
+    """One for the target and one for each entry that falls with it, since a backend can't follow the cascade."""
+    data, target = retraction.data, retraction.data.get("target", "")
+    if not is_private(store, target):
+        reason = None if data.get("disclosure") == "private" else data.get("reason")
+        yield replace(retraction, kind="retraction", data=data | {"reason": reason})
+    if data.get("action") == "invalidate":
+        for fallen in sorted(Projection(store, None).dependants([target]) - {target}):
+            if not is_private(store, fallen):
+                id = derive_id("cascade", retraction.id, fallen)
+                yield replace(retraction, id=id, kind="retraction", data=data | {"target": fallen, "reason": None})

@@ -1,11 +1,24 @@
-"""Checks what a caller gives to `record` and `observe`, and names what is wrong with it."""
+"""Checks what a caller gives to a writing verb, and names what is wrong with it."""
 
+import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from otel_journal.errors import InvalidInput
 from otel_journal.schema import Field, Schema
+
+# Options of every entry, with their defaults. The last two name the Python caller's span.
+_ENTRY_OPTIONS = {
+    "disclosure": "team",
+    "author": "agent",
+    "supersedes": None,
+    "invalidates": None,
+    "parentTrace": None,
+    "parentSpan": None,
+}
+_SKILL_EVENT_NEEDS = {"outcome": ("status",), "signal": ("name",)}
+_MAX_NUMBER = 1e300
 
 
 def flag_name(field: str) -> str:
@@ -16,25 +29,64 @@ def caller_fields(schema: Schema, kind: str) -> dict[str, Field]:
     return {key: spec for key, spec in schema.fields(kind).items() if spec.get("flag")}
 
 
-def entry_data(
-    schema: Schema, kind: str, given: Mapping[str, Any], anchors: Iterable[str], influences: Iterable[str]
-) -> dict[str, Any]:
+def entry_data(schema: Schema, kind: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     _check_kind(kind, schema.entry_kinds)
     fields = schema.fields(kind)
+    given = {key: value for key, value in arguments.items() if key not in (*_ENTRY_OPTIONS, "anchors", "influences")}
     data = _checked(kind, caller_fields(schema, kind), given)
     texts = [key for key, spec in schema.events[kind]["fields"].items() if "max" in spec]
     if kind == "constraint" and "statement" not in data:
         raise InvalidInput("A constraint needs --statement.")
     if not data.keys() & texts:
         raise InvalidInput(f"This {kind} says nothing. Give one or more of {', '.join(map(flag_name, texts))}.")
-    data["anchors"] = _references("anchor", anchors, fields["anchors"], ("type", "ref"))
+    for key, default in _ENTRY_OPTIONS.items():
+        if (value := default if arguments.get(key) is None else arguments[key]) is not None:
+            data[key] = checked_text(flag_name(key), value, fields[key])
+    data["anchors"] = _anchors(arguments, fields)
+    influences = arguments.get("influences")
     data["influences"] = _references("influence", influences, fields["influences"], ("type", "role", "ref"))
     return data
 
 
-def observation_data(schema: Schema, kind: str, given: Mapping[str, Any]) -> dict[str, Any]:
+def observation_data(schema: Schema, kind: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     _check_kind(kind, schema.manual_kinds)
-    return _checked(kind, caller_fields(schema, kind), given)
+    given = dict(arguments)
+    sequence = given.pop("seq", None)
+    if sequence is not None and not (type(sequence) is int and 0 <= sequence < 2**63):
+        raise InvalidInput("--seq must be a whole number.")
+    return _checked(kind, caller_fields(schema, kind), given) | {"sequence": sequence}
+
+
+def retraction_data(schema: Schema, action: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    fields = schema.fields("retraction")
+    given = {key: value for key, value in arguments.items() if key not in ("anchors", "target")}
+    data = _checked(action, {key: fields[key] for key in ("reason", "disclosure", "author")}, given)
+    if action in ("invalidate", "tombstone") and "reason" not in data:
+        raise InvalidInput(f"{action} needs a --reason.")
+    # Why something must not exist tends to say what it was.
+    disclosure = "private" if action == "tombstone" else data.get("disclosure", "team")
+    target = checked_text("The id", arguments.get("target"), fields["target"])
+    return data | {"action": action, "target": target, "disclosure": disclosure, "anchors": _anchors(arguments, fields)}
+
+
+def skill_data(schema: Schema, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    given = dict(arguments)
+    value = given.pop("value", None)
+    for key in ("session", "harness"):
+        if (text := given.pop(key, None)) is not None:
+            checked_text(flag_name(key), text, schema.context[key])
+    data = _checked("a skill event", schema.fields("skill"), given)
+    for key in ("skill", "event", *_SKILL_EVENT_NEEDS.get(data.get("event", ""), ())):
+        if key not in data:
+            raise InvalidInput(f"This skill event needs {flag_name(key)}.")
+    if value is not None:
+        try:
+            data["value"] = float(value)
+        except (TypeError, ValueError, OverflowError):
+            data["value"] = math.nan
+        if not abs(data["value"]) < _MAX_NUMBER:
+            raise InvalidInput("--value must be a number.")
+    return data
 
 
 def checked_text(name: str, value: Any, spec: Field) -> str:
@@ -78,10 +130,15 @@ def _check_count(name: str, values: list[Any], spec: Field) -> None:
         raise InvalidInput(f"{name} is given {len(values)} times, and the limit is {spec['items']}.")
 
 
-def _references(name: str, texts: Iterable[str], spec: Field, keys: tuple[str, ...]) -> list[dict[str, str]]:
+def _anchors(arguments: Mapping[str, Any], fields: Mapping[str, Field]) -> list[dict[str, str]]:
+    return _references("anchor", arguments.get("anchors"), fields["anchors"], ("type", "ref"))
+
+
+def _references(name: str, texts: Any, spec: Field, keys: tuple[str, ...]) -> list[dict[str, str]]:
     references = []
-    for text in [texts] if isinstance(texts, str) else texts:
-        parts = (part.strip() for part in str(text).split(":", len(keys) - 1))
+    for text in texts if isinstance(texts, list | tuple) else [] if texts is None else [texts]:
+        # Lone surrogates, as bytes that aren't UTF-8 become in argv, can't go into a query.
+        parts = (part.strip() for part in str(text).encode(errors="replace").decode().split(":", len(keys) - 1))
         reference = {key: part for key, part in zip(keys, parts, strict=False) if part}
         optional = {"ref"} if reference.get("type") == "model_knowledge" else set()
         if set(keys) - optional - reference.keys():

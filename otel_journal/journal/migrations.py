@@ -20,10 +20,67 @@ MIGRATIONS = [
     CREATE INDEX events_by_session ON events (session, kind, time);
     CREATE INDEX events_by_kind ON events (workspace, kind, time);
     CREATE INDEX events_by_time ON events (workspace, time);
+    CREATE INDEX events_by_hand ON events (workspace) WHERE witnesses = 4;
+    CREATE INDEX calls_by_hosts ON events (workspace, json_extract(data, '$.hosts'), time)
+        WHERE kind = 'tool_call' AND json_extract(data, '$.hosts') IS NOT NULL;
 
-    CREATE TABLE purged (id TEXT PRIMARY KEY) WITHOUT ROWID;
-    CREATE TRIGGER purged_stay_out BEFORE INSERT ON events
-    WHEN EXISTS (SELECT 1 FROM purged WHERE id = NEW.id) BEGIN SELECT RAISE(IGNORE); END;
+    -- Ids that were tombstoned or have expired. A tombstoned row waits in `hidden` for `compact --apply`.
+    CREATE TABLE purged (id TEXT PRIMARY KEY, private INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
+    CREATE TABLE hidden AS SELECT * FROM events;
+
+    -- What one event does to another: supersede, invalidate, tombstone, check, clear or rest_on. It holds no
+    -- text and outlives both ends, so that a purge revives nothing.
+    CREATE TABLE edges (
+        action TEXT NOT NULL,
+        target TEXT NOT NULL,
+        source TEXT NOT NULL,
+        by_entry INTEGER NOT NULL,
+        PRIMARY KEY (action, target, source)
+    ) WITHOUT ROWID;
+
+    -- Entries and retractions, the events with a disclosure, pass through here. For all others, one trigger
+    -- with two cheap tests is the whole cost.
+    CREATE VIEW arrivals (id, kind, data) AS SELECT NULL, NULL, NULL;
+    CREATE TRIGGER screen BEFORE INSERT ON events
+    WHEN NEW.kind IN ('decision', 'finding', 'assumption', 'blocker', 'progress', 'constraint', 'retraction')
+        OR EXISTS (SELECT 1 FROM purged WHERE id = NEW.id)
+    BEGIN
+        INSERT INTO arrivals SELECT NEW.id, NEW.kind, NEW.data
+            WHERE NOT EXISTS (SELECT 1 FROM events WHERE id = NEW.id);
+        SELECT RAISE(IGNORE) FROM purged WHERE id = NEW.id;
+    END;
+    CREATE TRIGGER draw_edges INSTEAD OF INSERT ON arrivals BEGIN
+        INSERT OR IGNORE INTO edges
+        SELECT action, target, NEW.id, NEW.kind != 'retraction' FROM (
+            SELECT 'supersede' AS action, json_extract(NEW.data, '$.supersedes') AS target
+            UNION ALL SELECT 'invalidate', json_extract(NEW.data, '$.invalidates')
+            UNION ALL SELECT json_extract(NEW.data, '$.action'), json_extract(NEW.data, '$.target')
+            UNION ALL SELECT 'rest_on', json_extract(value, '$.ref') FROM json_each(NEW.data, '$.influences')
+                WHERE json_extract(value, '$.type') = 'journal'
+                    AND json_extract(value, '$.ref') IS NOT json_extract(NEW.data, '$.invalidates')
+                GROUP BY 2 HAVING NOT max(json_extract(value, '$.role') IS 'contradicted')
+        ) WHERE action IS NOT NULL AND target != NEW.id;
+        UPDATE purged SET private = 1 WHERE id = NEW.id AND json_extract(NEW.data, '$.disclosure') = 'private';
+    END;
+    CREATE TRIGGER hide AFTER INSERT ON edges WHEN NEW.action = 'tombstone' BEGIN
+        INSERT OR IGNORE INTO purged VALUES (
+            NEW.target, (SELECT json_extract(data, '$.disclosure') FROM events WHERE id = NEW.target) IS 'private'
+        );
+        INSERT INTO hidden SELECT * FROM events WHERE id = NEW.target;
+        DELETE FROM events WHERE id = NEW.target;
+        -- The highest seq is used again once its row has gone.
+        UPDATE notes SET value = min(value, (SELECT ifnull(max(seq), 0) FROM events)) WHERE key = 'searched';
+        DELETE FROM unsettled WHERE id = NEW.target;
+        DELETE FROM outbox WHERE ref = NEW.target;
+    END;
+
+    -- `search` fills it, so that capture and import don't pay for it. A rowid is an event's seq.
+    CREATE VIRTUAL TABLE search USING fts5 (text, tokenize = 'porter unicode61');
+    CREATE TABLE search_again (seq INTEGER PRIMARY KEY);
+    CREATE TRIGGER changed_since_search AFTER UPDATE OF data ON events
+    WHEN NEW.seq <= (SELECT value FROM notes WHERE key = 'searched') BEGIN
+        INSERT OR IGNORE INTO search_again VALUES (NEW.seq);
+    END;
 
     CREATE TABLE workspaces (id TEXT PRIMARY KEY, repository TEXT) WITHOUT ROWID;
     CREATE TABLE sessions (

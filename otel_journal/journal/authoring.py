@@ -1,0 +1,170 @@
+"""The writing verbs. The command line, the Python API and the worker's replay of envelopes all end here.
+
+Arguments are plain JSON. Every verb takes `id`, for the new event.
+
+    record                 kind, its fields, anchors, influences, disclosure, author, supersedes, invalidates
+    observe                kind, its fields, seq
+    invalidate, tombstone  target, reason, disclosure, author, anchors
+    check, clear           the same, with the reason optional
+    skill                  the fields of a skill event, session, harness
+"""
+
+import json
+import re
+import uuid
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from otel_journal.errors import InvalidInput
+from otel_journal.journal.anchors import resolve_references
+from otel_journal.journal.entries import (
+    checked_text,
+    entry_data,
+    flag_name,
+    observation_data,
+    retraction_data,
+    skill_data,
+)
+from otel_journal.journal.events import CLI, Event
+from otel_journal.journal.lookup import is_gone, is_private, is_taken, whole_id
+from otel_journal.journal.projection import ENTRY_KINDS, Projection
+from otel_journal.journal.store import Store
+from otel_journal.journal.writer import Writer
+from otel_journal.schema import Schema
+
+DONE = {
+    "record": "recorded",
+    "observe": "observed",
+    "invalidate": "invalidated",
+    "tombstone": "tombstoned",
+    "check": "checked",
+    "clear": "cleared",
+    "skill": "emitted",
+}
+VERBS = tuple(DONE)
+_ONLY_FOR = {"check": "assumption", "clear": "blocker"}
+_REDACTION = re.compile(r"\[REDACTED:([\w.-]+)\]")
+
+
+class Origin(NamedTuple):
+    harness: str
+    session: str | None
+    turn: str | None
+    agent: str | None
+    workspace: str | None
+    cwd: str | None
+    time: int
+
+
+class Written(NamedTuple):
+    id: str  # Of the new event
+    message: str
+    warnings: list[str]
+
+
+def check(schema: Schema, verb: str, arguments: Mapping[str, Any]) -> None:
+    """Raises InvalidInput for whatever can be refused without a journal."""
+    _draft(schema, verb, arguments)
+
+
+def write(writer: Writer, verb: str, arguments: Mapping[str, Any], origin: Origin) -> Written:
+    """Call it in a transaction. If it raises InvalidInput, nothing was written."""
+    store = writer.store
+    id, kind, data = _draft(writer.schema, verb, arguments)
+    if verb == "skill":
+        if arguments.get("session") not in (None, origin.session):
+            origin = origin._replace(session=arguments["session"], turn=None, agent=None)
+        known = store.value("SELECT harness FROM sessions WHERE id = ?", origin.session)
+        origin = origin._replace(harness=arguments.get("harness") or known or origin.harness)
+    for name, value in (("--id", id), ("The session", origin.session)):
+        if value is not None and not writer.is_id(value):
+            raise InvalidInput(f"{name} must be 1 to 128 letters, digits and _.:- and must not be a secret.")
+    if is_taken(store, id):
+        raise InvalidInput(f"The id {id} is taken.")
+    harness, session, turn, agent, workspace, cwd, time = origin
+    event = Event(id, kind, time, CLI, harness, session, turn, agent, workspace, data, cwd=cwd)
+    warnings = []
+    for key in ("supersedes", "invalidates", "target"):
+        if key in data:
+            if not writer.is_id(data[key]):
+                raise InvalidInput("The id to act on looks like a secret. Give the id of the event that holds it.")
+            data[key] = whole_id(store, data[key])
+            warnings += _target_warnings(store, data.get("action", key), data[key])
+    if kind == "retraction":
+        data.setdefault("author", "agent" if session else "human")
+        event.workspace = store.value("SELECT workspace FROM events WHERE id = ?", data["target"]) or workspace
+    warnings += resolve_references(store, event)
+    kept = writer.clean(event)
+    if verb == "skill" and "skill" not in kept.data:
+        raise InvalidInput("--skill looks like a secret.")
+    warnings += _losses(writer, event, kept)
+    writer.add([event])
+    if "expiry" in kept.data and Projection(store, workspace).of(kept).malformed_expiry:
+        warnings.append("--expiry is not a date or time such as 2027-03-31, so the constraint never lapses.")
+    # A warning quotes what the caller gave.
+    redact = writer.policy.cleaner({"type": "string", "class": "metadata", "max": 2000})
+    return Written(id, f"{DONE[verb]} {data.get('target', id)}", [redact(warning) for warning in warnings])
+
+
+def _draft(schema: Schema, verb: str, arguments: Mapping[str, Any]) -> tuple[str, str, dict[str, Any]]:
+    """The new event's id, kind and data."""
+    if verb not in VERBS or not isinstance(arguments, Mapping):
+        raise InvalidInput(f"The writing verbs are {', '.join(VERBS)}, each with named arguments.")
+    given = dict(arguments)
+    chosen = given.pop("id", None)
+    id = str(uuid.uuid4()) if chosen is None else checked_text("--id", chosen, schema.context["uid"])
+    if verb in ("record", "observe"):
+        kind = given.pop("kind", "")
+        data = (entry_data if verb == "record" else observation_data)(schema, kind, given)
+    elif verb == "skill":
+        kind, data = "skill", skill_data(schema, given)
+    else:
+        kind, data = "retraction", retraction_data(schema, verb, given)
+    if id in (data.get(key) for key in ("supersedes", "invalidates", "target")):
+        raise InvalidInput("An entry can't supersede or invalidate itself.")
+    return id, kind, data
+
+
+def _target_warnings(store: Store, action: str, id: str) -> list[str]:
+    """Refuses a target that the action can't apply to."""
+    target = store.event(id)
+    if target is None:
+        if is_gone(store, id):
+            return [f"{id} was already tombstoned or purged."]
+        return [f"{id} is unknown to this journal. This takes effect if it arrives."]
+    if action == "tombstone":
+        if target.data.get("action") == "tombstone":
+            return [f"This hides the tombstone's reason. {target.data.get('target')} stays hidden."]
+        return ["It is hidden now. `otel-journal compact --apply` removes its bytes.", *_recall(store, id)]
+    if action in _ONLY_FOR and target.kind != _ONLY_FOR[action]:
+        raise InvalidInput(f"{id} is of kind {target.kind}, and `{action}` is for kind {_ONLY_FOR[action]}.")
+    if target.kind == "retraction" and action.startswith("invalidate"):
+        earlier = store.event(target.data.get("target", ""))
+        if target.data.get("action") == "tombstone" or (earlier and earlier.kind == "retraction"):
+            raise InvalidInput("Neither a tombstone nor a withdrawal can be withdrawn.")
+        return [f"This withdraws the `{target.data.get('action')}` of {target.data.get('target')}."]
+    if target.kind not in ENTRY_KINDS:
+        raise InvalidInput(f"{id} is of kind {target.kind}, not an entry. To hide it, use `tombstone`.")
+    if action.startswith("invalidate") and (fallen := Projection(store, None).dependants([id]) - {id}):
+        return [f"Entries that rest on it are invalidated too: {', '.join(sorted(fallen))}."]
+    return []
+
+
+def _recall(store: Store, id: str) -> list[str]:
+    if is_private(store, id):
+        return []
+    return ["A tombstone can't recall what was already sent. If it was, delete it in the backend too."]
+
+
+def _losses(writer: Writer, given: Event, kept: Event) -> list[str]:
+    """What privacy takes from the event before it is stored."""
+    fields = writer.schema.fields(given.kind)
+    dropped = [key for key, value in given.data.items() if value and key not in kept.data]
+    by_profile = [key for key in dropped if not writer.policy.allows(fields[key])]
+    rules = {*_REDACTION.findall(json.dumps(kept.data))} - {*_REDACTION.findall(json.dumps(given.data))}
+    losses = {
+        "Redacted before it was stored: {}.": sorted(rules),
+        "The journal's profile does not keep {}. See `journal.profile` in config.toml.": map(flag_name, by_profile),
+        "Left out as a possible secret: {}.": (flag_name(key) for key in dropped if key not in by_profile),
+    }
+    return [text.format(listed) for text, names in losses.items() if (listed := ", ".join(names))]

@@ -1,0 +1,60 @@
+"""What a checkout says now about the files and commits that entries cite."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+# A larger file is checked for existence only.
+MAX_FILE_BYTES = 32 * 1024 * 1024
+_GIT_SECONDS = 5
+_LINES = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:[-:]L?\d{1,9})?")
+
+
+def find_file(ref: str, *folders: str) -> tuple[Path, str | None] | None:
+    """The path that `path`, `path:14`, `path:14-20` or `path:symbol` names, and its first line or symbol."""
+    lines = _LINES.fullmatch(ref)
+    path, _, symbol = ref.partition(":")
+    readings = [(ref, None), (lines[1], lines[2]) if lines else (path, symbol.lstrip(":") or None)]
+    for name, part in readings:
+        for folder in folders:
+            whole = os.path.join(folder, os.path.expanduser(name)) if "\0" not in name else ""
+            if name and os.path.exists(whole):
+                return Path(os.path.realpath(whole)), part
+    return None
+
+
+def content(path: Path) -> bytes | None:
+    """None for a folder, a device, and a file that is too large or can't be read."""
+    try:
+        return path.read_bytes() if path.is_file() and path.stat().st_size <= MAX_FILE_BYTES else None
+    except OSError:
+        return None
+
+
+def content_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def has_part(data: bytes, part: str) -> bool:
+    """Whether a file has this line number or symbol."""
+    if part.isascii() and part.isdigit():
+        return int(part) <= len(data.splitlines())
+    return part.encode(errors="replace") in data
+
+
+def find_commit(ref: str, folder: str) -> str | None:
+    """The commit's full hash, "" if the repository has no such commit, or None if git can't say."""
+    import subprocess
+
+    # No transport, so that a partial clone can't be made to fetch.
+    env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ} | {"GIT_ALLOW_PROTOCOL": ""}
+    command = ["git", "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}"]
+    try:
+        done = subprocess.run(
+            command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return None
+    found = done.stdout.decode(errors="replace").strip()
+    return None if done.returncode not in (0, 1) else found if re.fullmatch("[0-9a-f]{40,64}", found) else ""
