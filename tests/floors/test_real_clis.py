@@ -15,7 +15,7 @@ from tests.rig.script import Call, Overflow, Shell
 MUTATION = Shell("acme flag set dark-mode")
 FLOOR = "`acme flag set` changes live settings"
 RULE = "Never ship on a Friday"
-SKILL = "Record why you did something"
+LISTED_SKILL = "\n- otel-journal: "
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def check_floors(home, harness, cli):
 
     home.run("install", harness)
     quiet = cli.run("Turn it on", [MUTATION, "Done."]).requests
-    assert SKILL in quiet[0].text
+    assert LISTED_SKILL in quiet[0].text
     assert not any(words in quiet[-1].text for words in (RULE, FLOOR, "unverified notes"))
 
     home.run("install", harness, "--floors")
