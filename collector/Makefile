@@ -32,6 +32,10 @@ $(BUILD)/collector/.generated: manifest.yaml $(PROCESSOR)/go.mod | $(BUILDER)
 $(BUILDER):
 	GOBIN="$(abspath $(@D))" go install go.opentelemetry.io/collector/cmd/builder@$(BUILDER_VERSION)
 
+# For benchmarks/collector.py.
+$(BUILD)/bin/compare-processors: benchmark/main.go benchmark/go.mod $(SOURCES)
+	go -C benchmark build -o ../$@ .
+
 test:
 	test -z "$$(gofmt -l . | tee /dev/stderr)"
 	go -C $(PROCESSOR) vet ./...

@@ -32,14 +32,23 @@ func newGate(set processor.Settings, config *Config, signal pipeline.Signal) (*g
 }
 
 func (g *gate) processLogs(ctx context.Context, logs plog.Logs) (plog.Logs, error) {
+	if logsTooDeep(logs) {
+		return logs, errTooDeep
+	}
 	return logs, g.finish(ctx, g.policy.Logs(logs))
 }
 
 func (g *gate) processTraces(ctx context.Context, traces ptrace.Traces) (ptrace.Traces, error) {
+	if tracesTooDeep(traces) {
+		return traces, errTooDeep
+	}
 	return traces, g.finish(ctx, g.policy.Traces(traces))
 }
 
 func (g *gate) processMetrics(ctx context.Context, metrics pmetric.Metrics) (pmetric.Metrics, error) {
+	if metricsTooDeep(metrics) {
+		return metrics, errTooDeep
+	}
 	return metrics, g.finish(ctx, g.policy.Metrics(metrics))
 }
 

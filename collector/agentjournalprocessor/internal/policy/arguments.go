@@ -129,7 +129,7 @@ func (r *request) cleanArguments(f *field, text string, own bool) (string, bool)
 		if own && !r.isOwnMember(f, key, members[key]) {
 			continue
 		}
-		if value, ok := r.cleanMember(f, key, members[key]); ok {
+		if value, ok := r.cleanMember(f, key, members[key], own); ok {
 			pairs = append(pairs, quoted(key)+":"+value)
 		}
 	}
@@ -137,7 +137,7 @@ func (r *request) cleanArguments(f *field, text string, own bool) (string, bool)
 }
 
 // cleanMember gives the value as JSON.
-func (r *request) cleanMember(f *field, key string, m member) (string, bool) {
+func (r *request) cleanMember(f *field, key string, m member, own bool) (string, bool) {
 	spec, listed := f.members[key]
 	if !listed {
 		spec = f.other
@@ -153,6 +153,9 @@ func (r *request) cleanMember(f *field, key string, m member) (string, bool) {
 		// Only the key shows that a plain word is a password.
 		if _, ruleIDs := r.redactor.Redact(quoted(key)+":"+quoted(clean), false); ruleIDs != nil {
 			r.countRedactions(ruleIDs[:1])
+			if own { // A marker is not our command, so a second policy would drop it.
+				return "", false
+			}
 			clean = redact.Marker(ruleIDs[0])
 		}
 	}

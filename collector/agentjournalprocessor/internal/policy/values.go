@@ -164,12 +164,15 @@ func (r *request) cleanIdentity(f *field, sent string) (string, bool) {
 
 // cleanText repeats until a second policy would change nothing, since a cut can make a new match.
 func (r *request) cleanText(f *field, text string) (string, bool) {
-	for range maxPasses {
+	for pass := 1; pass <= maxPasses; pass++ {
 		clean := text
 		if f.Command {
 			clean = r.commands.filter(text)
 		}
-		if clean = cut(r.redact(clean, true), f.Max); clean == text {
+		redacted := r.redact(clean, true)
+		clean = cut(redacted, f.Max)
+		// Redaction is idempotent, so uncut prose needs no further pass.
+		if clean == text || !f.Command && len(clean) == len(redacted) && pass < maxPasses {
 			return clean, true
 		}
 		// A command that only the cut makes our own would lose its output under a second policy.

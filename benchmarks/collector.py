@@ -1,0 +1,165 @@
+"""The Go processor against contrib's redactionprocessor, and the Collector with and without it.
+
+The records are those of benchmarks/policy.py, in requests of about 512, the SDKs' batch size. All figures
+are from CPU time, and the sides take turns.
+
+1. Both processors in one process, without decoding. The peer gets the profile's attribute names as
+   `allowed_keys` and our secret patterns as `blocked_values`.
+2. The real binary on one core, between a sender and a backend that discards. "production" is the shipped
+   config; "bare" has no queue and no compression, which leaves the processor the least to hide behind.
+3. The Python gateway on the same requests, for sizing.
+"""
+
+import base64
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+sys.path[0] = str(Path(__file__).parents[1])
+
+from benchmarks.policy import CAPTURES, journal_request, varied
+from otel_journal.otlp.signals import SIGNALS
+from otel_journal.schema import compile_policy
+from tests.privacy.otlp_cases import capture, signal_of
+from tests.rig.collector import KEY, PRODUCTION, TOKEN, Collector, collector_binary
+
+PEER_TARGET, KEPT_TARGET = 10, 0.6
+BATCH, REQUESTS, ROUNDS, PEER_REQUESTS = 512, 6, 15, 3
+HEADERS = {"Content-Type": "application/x-protobuf", "Authorization": f"Bearer {TOKEN}"}
+NO_PROCESSOR = {"service": {"pipelines": {name: {"processors": ["memory_limiter"]} for name in SIGNALS}}}
+BARE = {"exporters": {"otlp_http": {"compression": "none", "sending_queue": {"enabled": False}}}}
+
+
+class Workload:
+    def __init__(self, templates):
+        self.signal = SIGNALS[signal_of(templates[0])]
+        size = sum(map(self.signal.count, templates))
+        copies = math.ceil(BATCH / size)
+        self.records = copies * size
+        # Protobuf messages join by concatenation.
+        self.requests = [
+            b"".join(varied(each, number * copies + copy) for copy in range(copies) for each in templates)
+            for number in range(REQUESTS)
+        ]
+
+
+def peer_settings(compiled, profile):
+    classes = {"identity", *compiled["profiles"][: compiled["profiles"].index(profile) + 1]}
+    return {
+        "Keys": sorted({f["name"] for f in compiled["fields"] if "name" in f and f["class"] in classes}),
+        "Patterns": [("(?i)" if r.get("ignore_case") else "") + r["pattern"] for r in compiled["rules"]],
+    }
+
+
+def against_peer(workload, profile):
+    requests = [base64.b64encode(each).decode() for each in workload.requests[:PEER_REQUESTS]]
+    job = {"Profile": profile, "Signal": workload.signal.name, "Requests": requests}
+    done = subprocess.run(
+        [collector_binary("compare-processors")],
+        input=json.dumps(job | peer_settings(compile_policy(), profile)).encode(),
+        env={"GOMAXPROCS": "1"},
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    seconds = json.loads(done.stdout)
+    return seconds["peer"] / seconds["ours"]
+
+
+class Discard(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(200)
+        self.send_header("Content-Type", "application/x-protobuf")
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+        self.server.arrived.release()
+
+    def log_message(self, *arguments):
+        pass
+
+
+@contextmanager
+def discarding_backend():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Discard) as server:
+        server.arrived, server.url = threading.Semaphore(0), f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@contextmanager
+def gateway(backend, profile):
+    command = [sys.executable, "-m", "otel_journal", "collector", "--http", "127.0.0.1:0"]
+    command += ["--forward", backend.url, "--profile", profile]
+    env = {"AGENT_JOURNAL_PSEUDONYM_KEY": KEY, "HOME": os.devnull}
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.pid, int(process.stdout.readline().rpartition(":")[2])
+        finally:
+            process.terminate()
+
+
+def cpu_seconds(pid):
+    return time.clock_gettime(~pid << 3 | 2)  # Linux's id for the CPU clock of a process
+
+
+def rates(workload, servers, backend, rounds):
+    """Records a CPU second for each (pid, port), after a first round to warm up."""
+    seconds = [0.0] * len(servers)
+    for round_number in range(rounds + 1):
+        for index, (pid, port) in enumerate(servers):
+            connection, start = HTTPConnection("127.0.0.1", port), cpu_seconds(pid)
+            for request in workload.requests:
+                connection.request("POST", workload.signal.http_path, request, HEADERS)
+                response = connection.getresponse()
+                response.read()
+                assert response.status == 200
+                assert backend.arrived.acquire(timeout=30)
+            seconds[index] += cpu_seconds(pid) - start if round_number else 0
+            connection.close()
+    return [rounds * REQUESTS * workload.records / each for each in seconds]
+
+
+def measure(workloads, profile, backend, folder, stack):
+    servers = []
+    for number, configs in enumerate([[], [NO_PROCESSOR], [BARE], [BARE, NO_PROCESSOR]]):
+        env = {"AGENT_JOURNAL_PROFILE": profile, "GOMAXPROCS": 1}
+        collector = Collector(folder / str(number), PRODUCTION, *configs, backend=backend.url, env=env)
+        stack.enter_context(collector)
+        servers.append((collector.process.pid, collector.ports["http"]))
+    python = stack.enter_context(gateway(backend, profile))
+    for title, workload in workloads.items():
+        about = f"{title}, {profile}"
+        ratio = against_peer(workload, profile)
+        print(f"Go processor, {about}: {ratio:.0f}x redactionprocessor (target: at least {PEER_TARGET}x)")
+        production, without, bare, bare_without = rates(workload, servers, backend, ROUNDS)
+        print(
+            f"Collector, {about}: keeps {production / without:.0%} of its throughput, "
+            f"{bare / bare_without:.0%} when bare (target: at least {KEPT_TARGET:.0%})"
+        )
+        (gateway_rate,) = rates(workload, [python], backend, 1)
+        print(f"One core, {about}: Collector {production:,.0f} records/s, gateway {gateway_rate:,.0f}")
+
+
+def main():
+    workloads = {f"native {name}": Workload(list(map(capture, each))) for name, each in CAPTURES.items()}
+    workloads["journal logs"] = Workload([journal_request()])
+    with discarding_backend() as backend:
+        for profile in ("decisions", "content"):
+            with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+                measure(workloads, profile, backend, Path(folder), stack)
+
+
+if __name__ == "__main__":
+    main()

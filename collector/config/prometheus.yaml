@@ -1,0 +1,18 @@
+# Offers the agents' metrics to Prometheus, and sends only logs and traces to the backend.
+# Give it after production.yaml, as a second --config.
+# The running totals are state: every sender's metrics must reach the same replica.
+
+processors:
+  delta_to_cumulative:
+    max_stale: 24h
+
+exporters:
+  prometheus:
+    endpoint: ${env:AGENT_JOURNAL_LISTEN:-127.0.0.1}:${env:AGENT_JOURNAL_PROMETHEUS_PORT:-8889}
+    metric_expiration: 24h
+
+service:
+  pipelines:
+    metrics:
+      processors: [memory_limiter, agent_journal, delta_to_cumulative]
+      exporters: [prometheus]

@@ -1,0 +1,120 @@
+"""The Python gateway is the reference: the built Collector must send and count the same."""
+
+import json
+import os
+
+import pytest
+
+from otel_journal.gateway import Gateway, Settings
+from otel_journal.otlp.client import Client, Target, Verdict
+from otel_journal.otlp.signals import SIGNALS
+from otel_journal.schema import PROFILES, compile_policy
+from tests.privacy.otlp_cases import (
+    attributes,
+    canary_requests,
+    corpus,
+    random_request,
+    request_of,
+    signal_of,
+)
+from tests.privacy.secret_cases import all_texts
+from tests.rig.collector import KEY, fetch, samples
+from tests.rig.sink import Sink
+from tests.rig.tools import REPOSITORY
+
+COMPILED = compile_policy()
+SEEDS = range(int(os.environ.get("DIFFERENTIAL_SEEDS", 60)))
+TEAM_POLICY = """
+[[rules]]
+id = "acme-key"
+keywords = ["acme_"]
+pattern = 'acme_[a-z0-9]{8}'
+"""
+
+
+def test_the_embedded_policy_is_current():
+    embedded = json.loads((REPOSITORY / "collector/agentjournalprocessor/default_policy.json").read_bytes())
+    if embedded != COMPILED:
+        pytest.fail("The Collector's embedded policy is stale. Run: make -C collector policy", pytrace=False)
+
+
+def prompts(texts):
+    pairs = ({"agent_journal.prompt.text": text} for text in texts)
+    records = [{"event_name": "agent_journal.prompt", "attributes": attributes(each)} for each in pairs]
+    return request_of("logs", "otel-journal", records)
+
+
+@pytest.fixture(scope="module")
+def requests():
+    return {
+        **{f"capture {number}": request for number, request in enumerate(corpus())},
+        **{f"canaries {number}": request for number, request in enumerate(canary_requests(COMPILED))},
+        **{f"secrets {seed}": prompts(all_texts(seed)) for seed in range(2)},
+        **{
+            f"{signal}, seed {seed}": random_request(COMPILED, signal, seed, wellformed=True)
+            for signal in SIGNALS
+            for seed in SEEDS
+        },
+    }
+
+
+def forwarded(client, sink, request):
+    sink.clear()
+    signal = SIGNALS[signal_of(request)]
+    assert client.send(signal, request).verdict is not Verdict.HELD
+    # Only the gateway passes an empty request on, as a test of its backend.
+    return [message for message in sink.messages(signal) if message.ByteSize()]
+
+
+def compare(requests, collector, sink, **settings):
+    """Gives all that the Collector sent on."""
+    results = []
+    with (
+        Sink() as reference,
+        Gateway(Settings(Target(reference.url), http="127.0.0.1:0", **settings)) as gateway,
+        Client(Target(gateway.url)) as to_gateway,
+        Client(Target(collector.url, headers=collector.headers)) as to_collector,
+    ):
+        for name, request in requests.items():
+            actual, expected = forwarded(to_collector, sink, request), forwarded(to_gateway, reference, request)
+            if actual != expected:
+                assert str(actual).splitlines() == str(expected).splitlines(), name
+            assert actual == expected, name
+            results += actual
+        assert collector.counters() == samples(fetch(f"{gateway.url}/metrics"), "agent_journal_privacy_")
+    assert results
+    return results
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_output_and_counters_are_equal_and_a_second_pass_changes_nothing(requests, start, sink, profile):
+    collector = start(profile=profile)
+    started = collector.log
+    results = compare(requests, collector, sink, profile=profile, pseudonym_key=KEY.encode())
+    assert {name.removeprefix("agent_journal_privacy_") for name, _ in collector.counters()} == {
+        "passed_records_total",
+        "dropped_records_total",
+        "dropped_fields_total",
+        "redactions_total",
+    }
+    with Client(Target(collector.url, headers=collector.headers)) as client:
+        for once in results:
+            assert forwarded(client, sink, once) == [once]
+    assert collector.log == started
+
+
+def test_with_no_key_both_drop_identities(requests, start, sink):
+    collector = start(pseudonym_key=None)
+    compare(dict(list(requests.items())[::4]), collector, sink)
+    assert collector.counters()["agent_journal_privacy_dropped_fields_total", (("reason", "no_key"),)]
+    assert "identities are dropped" in collector.log
+
+
+def test_both_follow_a_teams_policy(start, sink, tmp_path):
+    source, compiled = tmp_path / "policy.toml", tmp_path / "policy.json"
+    source.write_text(TEAM_POLICY)
+    compiled.write_text(json.dumps(compile_policy(source)))
+    collector = start(profile="actions", policy_file=compiled)
+    request = prompts(["use acme_" + "a1b2c3d4"])
+    compare({"prompt": request}, collector, sink, profile="actions", policy_file=source)
+    assert sink.logs()[0]["attributes"]["agent_journal.prompt.text"] == "use [REDACTED:acme-key]"
