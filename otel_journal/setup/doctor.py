@@ -35,6 +35,8 @@ def diagnose(root: Root, harnesses: list[Harness]) -> Iterator[Check]:
     try:
         config = load_config(root)
         with Store(root) as store:
+            if store.read_only:
+                raise PermissionError(f"{root.path} can't be written from here. Is this a sandbox?")
             intake = Intake(store, config)
             intake.writer, intake.analyzer  # noqa: B018 - they refuse a bad policy file or [shell] table.
             if (verdict := store.value("PRAGMA quick_check(1)")) != "ok":
