@@ -19,6 +19,7 @@ lint: $(READY)
 
 generate: $(READY)
 	$(BIN)/python scripts/generate.py
+	$(BIN)/python -m dashboards.builder
 	$(MAKE) -C collector policy
 
 collector:

@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from otel_journal.cli.headers import header_option
-from otel_journal.config import url_problem
 from otel_journal.errors import InvalidInput
 
 
@@ -15,16 +14,14 @@ from otel_journal.errors import InvalidInput
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="The HTML report, by default a temporary file."
 )
 @click.option("--collector", metavar="URL", help="Instead, send a made-up team's history there, to try the dashboards.")
-@click.option("--days", type=click.IntRange(1, 90), help="With --collector: the length of that history, by default 3.")
+@click.option("--days", type=click.IntRange(1, 30), help="With --collector: the length of that history, by default 7.")
 @header_option
 def demo(out: Path | None, collector: str | None, days: int | None, headers: dict[str, str]) -> None:
     """Play a made-up session through hook, journal, exporter and gateway, on loopback, in a throwaway folder."""
     if collector:
         from otel_journal.demo.team import send_team_history
 
-        if problem := url_problem(collector):
-            raise InvalidInput(f"--collector {problem}")
-        click.echo(send_team_history(collector, days or 3, headers))
+        click.echo(send_team_history(collector, days or 7, headers))
         return
     if days or headers:
         raise InvalidInput("--days and --header need --collector.")
