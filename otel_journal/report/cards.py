@@ -1,0 +1,100 @@
+"""An entry as a page shows it: what it says, what became of it, and the evidence as it stands now."""
+
+from typing import NamedTuple
+
+from otel_journal.cli.timeline import call_subject
+from otel_journal.journal.events import Event
+from otel_journal.journal.projection import HEADLINES, Entry, Evidence, Projection
+from otel_journal.journal.queries.selection import get_session, short_id
+from otel_journal.report.lens import Lens
+
+# Shown in this order, after the headline.
+_LABELS = {
+    "chosen": "Chosen",
+    "rationale": "Why",
+    "rejected": "Rejected",
+    "ifWrong": "If wrong",
+    "on": "Waits for",
+    "next": "Next",
+    "evidence": "Shown by",
+    "premise": "Premise",
+    "scope": "Scope",
+    "origin": "Origin",
+    "owner": "Owner",
+    "clearedBy": "Cleared by",
+    "expiry": "Expires",
+    "blastRadius": "Blast radius",
+    "confidence": "Confidence",
+    "externalRef": "Reference",
+}
+
+
+class Citation(NamedTuple):
+    name: str  # The tool, else the kind of observation or anchor
+    text: str | None
+    status: str  # How the cited call ended, else the anchor's status
+    event: str | None
+    other_session: str | None
+
+
+class Card(NamedTuple):
+    event: Event
+    id: str | None  # As it may be shown
+    title: str | None  # None if the profile or the journal has no text
+    fields: list[tuple[str, list[str]]]
+    state: str | None
+    live: bool
+    citations: list[Citation]
+    influences: list[str]
+    session: str | None
+
+
+class Cards:
+    def __init__(self, projection: Projection, lens: Lens) -> None:
+        self._projection = projection
+        self._store = projection.store
+        self._lens = lens
+
+    def of(self, entries: list[Entry]) -> list[Card]:
+        return [self._card(entry) for entry in entries if not self._lens.hides(entry.event.id)]
+
+    def _card(self, entry: Entry) -> Card:
+        event = self._lens.event(entry.event)
+        data = event.data
+        headline = next((key for key in (*HEADLINES[event.kind], "subject") if key in data), None)
+        fields = [(label, data[key]) for key, label in _LABELS.items() if key in data and key != headline]
+        evidence = (e for e in self._projection.evidence(entry.event) if not (e.ref and self._lens.hides(e.ref)))
+        return Card(
+            event,
+            self._lens.context("uid", event.id),
+            headline and data[headline],
+            [(label, value if isinstance(value, list) else [value]) for label, value in fields],
+            _state(entry),
+            entry.live,
+            [self._citation(cited, event) for cited in evidence],
+            [" ".join(i[key] for key in ("role", "type", "ref") if key in i) for i in data.get("influences", ())],
+            self._session_name(event.session),
+        )
+
+    def _citation(self, cited: Evidence, entry: Event) -> Citation:
+        if cited.event is None:
+            return Citation(cited.type, self._lens.reference(cited.ref), cited.status, None, None)
+        event = self._lens.event(cited.event)
+        session = get_session(self._store, event.session)
+        text = call_subject(event, session and self._lens.session(session)) or event.data.get("text")
+        elsewhere = self._session_name(event.session) if event.session != entry.session else None
+        return Citation(event.data.get("tool", event.kind), text, cited.outcome or cited.status, event.id, elsewhere)
+
+    def _session_name(self, id: str | None) -> str | None:
+        return short_id(self._store, id) if id and self._lens.context("session", id) else None
+
+
+def _state(entry: Entry) -> str | None:
+    if entry.outcome in ("invalidated", "reverted"):
+        return "superseded" if entry.outcome == "reverted" else entry.outcome
+    match entry.event.kind:
+        case "assumption":
+            return "checked" if entry.checked else "unchecked"
+        case "blocker":
+            return "cleared" if entry.cleared else "open"
+    return "expired" if entry.expired else None

@@ -1,0 +1,104 @@
+"""Gathers what the two pages show."""
+
+from itertools import islice
+from typing import Any
+
+from otel_journal.journal.calls import OUTCOMES
+from otel_journal.journal.projection import ENTRY_KINDS, Projection
+from otel_journal.journal.queries.selection import Selection, Session, short_id
+from otel_journal.journal.queries.session import SessionRecord, load_session
+from otel_journal.journal.queries.totals import file_uses, outcome_counts, summarise_session
+from otel_journal.journal.store import Store
+from otel_journal.report.cards import Cards
+from otel_journal.report.chart import request_chart, session_chart
+from otel_journal.report.lens import Lens
+from otel_journal.report.links import Links
+from otel_journal.report.render import render
+from otel_journal.report.waterfall import Waterfall
+
+MAX_SESSIONS = 200
+
+
+def session_page(store: Store, session: Session, lens: Lens, *, sample: bool = False) -> str:
+    whole = load_session(store, session)
+    record = lens.record(whole)
+    projection = Projection(store, session.workspace)
+    cards = Cards(projection, lens).of([projection.of(event) for event in whole.of_kind(*ENTRY_KINDS)])
+    waterfall = Waterfall(record, cards)
+    links = Links(waterfall, cards)
+    prompts = [prompt.data["text"] for turn in record.turns if (prompt := turn.prompt) and "text" in prompt.data]
+    name = _session_name(store, session, lens)
+    return render(
+        "session.html",
+        lens,
+        sample=sample,
+        title=prompts[0] if prompts else f"Session {name}",
+        name=name,
+        session=record.session,
+        repository=_repository(store, session.workspace, lens),
+        branches=_values(record, "branch"),
+        models=_values(record, "model"),
+        turns=record.turns,
+        outcomes=outcome_counts(record.calls),
+        sections=waterfall.sections,
+        cards=cards,
+        links=links,
+        files=file_uses(record.calls, lambda _: record.session),
+        chart=request_chart(record.of_kind("model_response")),
+    )
+
+
+def workspace_page(selection: Selection, lens: Lens, *, sample: bool = False) -> str:
+    store = selection.store
+    sessions = list(islice(selection.sessions(), MAX_SESSIONS + 1))
+    summaries = [summarise_session(selection, session) for session in sessions[:MAX_SESSIONS]]
+    lines: list[dict[str, Any]] = [
+        {
+            "name": _session_name(store, summary.session, lens),
+            "session": lens.session(summary.session),
+            "repository": None if selection.workspace else _repository(store, summary.session.workspace, lens),
+            "prompt": lens.value("prompt", "text", summary.first_prompt),
+            "prompts": summary.prompts,
+            "outcomes": summary.outcomes,
+            "usage": summary.usage,
+        }
+        for summary in summaries
+    ]
+    projection = Projection(store, selection.workspace)
+    cards = Cards(projection, lens)
+    standing = [*projection.live_constraints(), *projection.open_blockers(), *projection.unchecked_assumptions()]
+    used = sorted(((s.session.first, s.usage.tokens) for s in summaries if s.usage.responses), key=lambda use: use[0])
+    return render(
+        "workspace.html",
+        lens,
+        sample=sample,
+        title=_workspace_name(selection, sessions, lens),
+        lines=lines,
+        has_older=len(sessions) > MAX_SESSIONS,
+        since=selection.since,
+        outcomes={outcome: sum(summary.outcomes[outcome] for summary in summaries) for outcome in OUTCOMES},
+        decisions=cards.of(projection.live("decision"))[::-1],
+        standing=cards.of(standing),
+        chart=session_chart(used),
+    )
+
+
+def _values(record: SessionRecord, key: str) -> list[str]:
+    return list(dict.fromkeys(event.data[key] for event in record.events if key in event.data))
+
+
+def _session_name(store: Store, session: Session, lens: Lens) -> str:
+    return short_id(store, session.id) if lens.context("session", session.id) else "with no id"
+
+
+def _repository(store: Store, workspace: str | None, lens: Lens) -> str | None:
+    return lens.context("repository", store.value("SELECT repository FROM workspaces WHERE id = ?", workspace))
+
+
+def _workspace_name(selection: Selection, sessions: list[Session], lens: Lens) -> str:
+    if selection.workspace is None:
+        return "All workspaces"
+    folder = sessions[0].folder if sessions else None
+    name = _repository(selection.store, selection.workspace, lens)
+    # Whichever of them names the workspace, it names the repository too.
+    return name or lens.context("repository", folder or selection.workspace) or "Workspace"
