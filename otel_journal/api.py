@@ -3,13 +3,17 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from time import time_ns
 from typing import Any
 
 from otel_journal.caller import find_session, find_turn, find_workspace
 from otel_journal.config import load_config
+from otel_journal.errors import InvalidInput, JournalError
 from otel_journal.hook import start_worker
 from otel_journal.journal.authoring import Origin, Written, check, write
+from otel_journal.journal.projection import Projection
+from otel_journal.journal.store import Store
 from otel_journal.root import Root
 from otel_journal.schema import load_schema
 from otel_journal.worker.opening import open_journal
@@ -78,6 +82,50 @@ class Journal:
     ) -> str:
         """Marks a blocker as cleared."""
         return self._retract("clear", id, reason, anchors, disclosure)
+
+    def show(
+        self,
+        id: str | None = None,
+        *,
+        kind: str | Iterable[str] = (),
+        session: str | None = None,
+        since: datetime | None = None,
+        limit: int | None = None,
+    ) -> dict[str, Any]:
+        """What `otel-journal show --json` prints for these options."""
+        from otel_journal.journal.listing import Listing, by_id, kinds_named, latest
+        from otel_journal.journal.queries.selection import Selection, session_by_prefix
+
+        if limit is not None and limit < 0:
+            raise InvalidInput("The limit is a count, or 0 for all.")
+        with open_journal(self._root) as intake:
+            store, workspace = intake.store, self._find_workspace(intake.store)
+            chosen = None
+            if session is not None:
+                last = session == "last"
+                chosen = Selection(store, workspace).last_session() if last else session_by_prefix(store, session)
+            start = min(max(0, round(since.timestamp() * 1e6) * 1000), 2**63 - 1) if since else 0
+            selection = Selection(store, workspace, chosen, start)
+            found = (
+                latest(selection, kinds_named(_listed(kind)), limit) if id is None else (by_id(selection, id), False)
+            )
+            return Listing(Projection(store, workspace)).document(*found)
+
+    def compact(
+        self, *, entry_ttl_days: int | None = None, observation_ttl_days: int | None = None, apply: bool = False
+    ) -> dict[str, Any]:
+        """What `otel-journal compact --json` does and prints. Without `apply` it is a dry run."""
+        from otel_journal.journal.retention import HELD_OPEN, compact
+
+        with open_journal(self._root) as intake:
+            workspace = self._find_workspace(intake.store)
+            report = compact(intake.store, workspace, entry_ttl_days, observation_ttl_days, apply=apply)
+        if "skipped" in report:
+            raise JournalError(HELD_OPEN)
+        return report
+
+    def _find_workspace(self, store: Store) -> str:
+        return find_workspace(store, self._workspace, find_session(store, self._session).session)
 
     def _retract(self, verb: str, id: str, reason: str | None, anchors: Iterable[str], disclosure: str) -> str:
         arguments = {"target": id, "reason": reason, "anchors": _listed(anchors), "disclosure": disclosure}

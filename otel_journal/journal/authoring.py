@@ -12,7 +12,7 @@ Arguments are plain JSON. Every verb takes `id`, for the new event.
 import json
 import re
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from otel_journal.errors import InvalidInput
@@ -135,7 +135,7 @@ def _target_warnings(store: Store, action: str, id: str) -> list[str]:
     if action == "tombstone":
         if target.data.get("action") == "tombstone":
             return [f"This hides the tombstone's reason. {target.data.get('target')} stays hidden."]
-        return ["It is hidden now. `otel-journal compact --apply` removes its bytes.", *_recall(store, id)]
+        return ["It is hidden now. `otel-journal compact --apply` removes its bytes.", *_out_of_reach(store, target)]
     if action in _ONLY_FOR and target.kind != _ONLY_FOR[action]:
         raise InvalidInput(f"{id} is of kind {target.kind}, and `{action}` is for kind {_ONLY_FOR[action]}.")
     if target.kind == "retraction" and action.startswith("invalidate"):
@@ -150,10 +150,17 @@ def _target_warnings(store: Store, action: str, id: str) -> list[str]:
     return []
 
 
-def _recall(store: Store, id: str) -> list[str]:
-    if is_private(store, id):
-        return []
-    return ["A tombstone can't recall what was already sent. If it was, delete it in the backend too."]
+def _out_of_reach(store: Store, target: Event) -> Iterator[str]:
+    """Where a tombstone's text may live on."""
+    if not is_private(store, target.id):
+        yield "A tombstone can't recall what was already sent. If it was, delete it in the backend too."
+    same_call = (
+        "session = ? AND id != ? AND (json_extract(data, '$.callId') = ?"
+        " OR kind IN ('tool_call', 'permission') AND json_extract(data, '$.command') = ?)"
+    )
+    others = store.events(same_call, target.session, target.id, target.data.get("callId"), target.data.get("command"))
+    if with_text := [other.id for other in others if other.data.keys() & {"command", "input", "summary", "error"}]:
+        yield f"These events of the same call or command are not hidden: {', '.join(with_text[:10])}."
 
 
 def _losses(writer: Writer, given: Event, kept: Event) -> list[str]:

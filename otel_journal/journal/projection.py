@@ -10,6 +10,7 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from otel_journal.analysis.floors import mentions
 from otel_journal.journal.calls import with_ending
 from otel_journal.journal.events import RESULT_KINDS, SECOND, Event
 from otel_journal.journal.lookup import is_gone
@@ -189,9 +190,7 @@ def all_workspaces(store: Store) -> list[str | None]:
 
 def constraint_matches(constraint: Entry, text: str) -> bool:
     """Whether the whole scope is in the text, in any case: `redis` is in `redis-cli`, but not in `predis`."""
-    scope = constraint.event.data.get("scope", "").lower()
-    text = text.lower()
-    return bool(scope and scope in text and re.search(f"(?<![a-z0-9]){re.escape(scope)}(?![a-z0-9])", text))
+    return mentions(text, constraint.event.data.get("scope"))
 
 
 def _expiry(text: str) -> int | None:

@@ -1,0 +1,52 @@
+"""`compact`."""
+
+import click
+
+from otel_journal.cli.options import json_option, workspace_option
+from otel_journal.cli.reading import all_option, open_reading
+from otel_journal.cli.terminal import echo_json
+from otel_journal.errors import JournalError
+from otel_journal.journal import retention
+from otel_journal.journal.lookup import short_id
+
+_DAYS = click.IntRange(0, retention.MAX_TTL_DAYS)
+_IDS_SHOWN = 5
+_LISTS = {
+    "expired": "Expired",
+    "tombstoned": "Tombstoned",
+    "pinned": "Past their TTL, but kept since an entry cites them",
+    "downgraded": "Entries that lose evidence",
+}
+
+
+@click.command()
+@click.option("--entry-ttl-days", type=_DAYS, metavar="N", help="Purge older entries. By default, none.")
+@click.option("--observation-ttl-days", type=_DAYS, metavar="N", help="Purge older observations that nothing cites.")
+@click.option("--apply", is_flag=True, help="Do it. Without this, it only says what it would do.")
+@workspace_option
+@all_option
+@json_option
+def compact(
+    entry_ttl_days: int | None,
+    observation_ttl_days: int | None,
+    apply: bool,
+    workspace: str | None,
+    everywhere: bool,
+    as_json: bool,
+) -> None:
+    """Purge tombstoned events, and this workspace's expired ones, from every file of the journal."""
+    with open_reading(workspace=workspace, everywhere=everywhere) as reading:
+        chosen = reading.selection.workspace
+        report = retention.compact(reading.store, chosen, entry_ttl_days, observation_ttl_days, apply=apply)
+    if as_json:
+        echo_json(report)
+    else:
+        for key, title in _LISTS.items():
+            ids = report[key]
+            some = ", ".join(map(short_id, ids[:_IDS_SHOWN])) + (", …" if len(ids) > _IDS_SHOWN else "")
+            click.echo(f"{title}: {len(ids):,}" + (f" ({some})" if ids else ""))
+        purged = "Purged. What was already sent, and the harnesses' own transcripts, are untouched."
+        if "skipped" not in report:
+            click.echo(purged if apply else "This was a dry run. Add --apply to purge.")
+    if "skipped" in report:
+        raise JournalError(retention.HELD_OPEN)
