@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -20,19 +21,27 @@ def perform(verb: str, workspace: str | None, arguments: dict[str, Any]) -> None
     if call_id and not can_write(root):
         from otel_journal.worker.queueing import queue
 
-        written, line = queue(root, call_id, verb, arguments, workspace)
-        click.echo(line, err=_is_redirected())
+        written, envelope = queue(root, call_id, verb, arguments, workspace)
+        # One line, so that `head` and `tail` can't keep the promise and drop the entry.
+        line = f"{written.message} {envelope}"
+        if _is_diverted():
+            click.echo(line, err=True)
+            line = written.message
     else:
         written = api.perform(root, verb, arguments, workspace, None)
+        line = written.message
     for warning in written.warnings:
         click.echo(f"Warning: {plain(warning)}", err=True)
-    click.echo(written.message)
+    click.echo(line)
 
 
-def _is_redirected() -> bool:
-    """Whether standard output goes to a file or /dev/null, where Codex would never see the envelope."""
-    try:
+def _is_diverted() -> bool:
+    """Whether standard output goes to a file, a pipeline or `$(…)`, where Codex might never see the envelope."""
+    with suppress(OSError):
         mode = os.fstat(sys.stdout.fileno()).st_mode
-    except OSError:
-        return False
-    return stat.S_ISREG(mode) or (stat.S_ISCHR(mode) and not sys.stdout.isatty())
+        if stat.S_ISREG(mode) or (stat.S_ISCHR(mode) and not sys.stdout.isatty()):
+            return True
+        # Codex starts each command in a session of its own, whose leader has the streams that Codex reads.
+        out, err = (os.path.samestat(os.fstat(fd), os.stat(f"/proc/{os.getsid(0)}/fd/{fd}")) for fd in (1, 2))
+        return err and not out
+    return False

@@ -43,7 +43,9 @@ def unseal(body: str) -> Envelope:
         envelope = Envelope(**json.loads(body[:MAX_LENGTH]))
     except (TypeError, RecursionError) as error:
         raise ValueError("not an envelope") from error
-    if not all(map(isinstance, envelope, (str, (str, type(None)), str, dict))) or not envelope.arguments.get("id"):
+    verb, workspace, cwd, arguments = envelope
+    is_text = all(isinstance(value, str) for value in (verb, workspace or "", cwd))
+    if not (is_text and isinstance(arguments, dict) and arguments.get("id")):
         raise ValueError("not an envelope")
     return envelope
 

@@ -1,5 +1,6 @@
 """Codex's hook payloads as events. They are the same in direct and in code mode."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -77,8 +78,19 @@ def _returned(payload: Payload) -> Iterator[Event]:
         yield _event(payload, "tool_call", call_id, data, INFERRED)
     yield _event(payload, "tool_result", call_id, {"tool": tool, "callId": call_id} | ending)
     if call_id and output and data.get("command"):
-        for body in envelope.find(call_id, output):
-            yield _event(payload, envelope.KIND, f"{call_id} {body}", {"command": data["command"], "body": body})
+        if call_id.startswith("exec-") and tools.hints_at_sandbox(output) and _has_rollout(payload):
+            # In code mode, the rollout omits a command that fails with such words, and only such a one.
+            # So this stands exactly when the rollout has nothing to outrank it with.
+            failure = {"callId": call_id, "outcome": "failed", "errorType": "exit_code", "error": envelope.hide(output)}
+            yield _event(payload, "tool_result", call_id, failure, INFERRED)
+        for number, body in enumerate(envelope.find(call_id, output)):
+            queued = _event(payload, envelope.KIND, f"{call_id} {body}", {"command": data["command"], "body": body})
+            queued.time += number  # Keeps the order in which they were written.
+            yield queued
+
+
+def _has_rollout(payload: Payload) -> bool:
+    return os.path.isfile(payload.text("transcript_path") or "")
 
 
 def _asked(payload: Payload) -> Iterator[Event]:

@@ -61,6 +61,8 @@ class Calls:
             if unstarted and tools.is_denial(reply):
                 yield from self._ended(unstarted, tools.SHELL, tools.failure(None, declined=True))
             return
+        if tools.was_never_dispatched(reply):
+            yield self._thread.event("tool_call", call_id, {"callId": call_id, "hookless": True})
         yield from self._ended(call_id, tool, tools.reply_data(tool, reply))
         if tool == "spawn_agent" and (agent := as_text(as_dict(tools.parsed(reply)).get("agent_id"))):
             yield self._spawned(agent, call_id)
@@ -146,7 +148,7 @@ def _patch(item: dict[str, Any], call_id: str) -> _CallAndEnding:
     paths = [
         path for old, change in changes.items() for path in (old, as_text(as_dict(change).get("move_path"))) if path
     ]
-    data = {"tool": tools.PATCH, "callId": call_id, "effect": "write", "writes": paths or None}
+    data = {"tool": tools.PATCH, "callId": call_id, "effect": "write", "writes": sorted(paths) or None}
     return data, _by_status(item, as_text(item.get("stdout")), as_text(item.get("stderr")))
 
 

@@ -19,10 +19,17 @@ _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$"
 _RUNNING = re.compile(r"^Process running with session ID (\d{1,18})$", re.MULTILINE)
 _HEADER = re.compile(r"(?:(?:Chunk ID|Wall time|Process|Exit code|Original token|Total output)[^\n]*\n){1,8}Output:\n?")
 _DENIAL = re.compile(
-    r"Rejected\(|rejected by (?:the )?user|user (?:rejected|cancelled)|approval request failed|approval is unavailable"
+    r"Rejected\((?!\W*Failed to)|rejected by (?:the )?user|user (?:rejected|cancelled)"
+    r"|approval request failed|approval is unavailable"
     r"|blocked by PreToolUse hook|patch rejected: writing|rejected: (?:blocked|policy)|^approval policy is",
     re.IGNORECASE,
 )
+# Codex takes a failed command whose output has one of these for a refusal by its sandbox.
+_SANDBOX_WORDS = (
+    "operation not permitted", "permission denied", "read-only file system", "seccomp", "sandbox", "landlock",
+    "failed to write file",
+)  # fmt: skip
+_UNDISPATCHED = ("unsupported call", "unsupported custom tool call", "failed to parse function arguments")
 _ABORT = re.compile(r"(?:Wall time[^\n]*\n)?aborted\b")
 _ERROR = re.compile(r"(?:\w+ (?:verification )?failed|failed to|unsupported (?:custom tool )?call|unable to|err:) ?")
 
@@ -48,7 +55,7 @@ def call_data(tool: str | None, call_id: str | None, tool_input: Any) -> dict[st
             data["writes"] = [path if path[0] == "/" else folder + path for path in _PATCH_PATH.findall(command)]
     elif tool == PATCH:
         text = as_text(tool_input) or as_text(given.get("command")) or as_text(given.get("input")) or ""
-        data |= {"effect": "write", "writes": _PATCH_PATH.findall(text) or None}
+        data |= {"effect": "write", "writes": sorted(_PATCH_PATH.findall(text)) or None}
     elif tool == WEB_SEARCH:
         query = given.get("query") or given.get("pattern") or next(iter(as_list(given.get("queries"))), None)
         data |= {"effect": "network", "query": query, "url": given.get("url"), "hookless": True}
@@ -95,6 +102,15 @@ def interrupted() -> dict[str, Any]:
 
 def is_denial(error: str) -> bool:
     return _DENIAL.search(error, 0, 500) is not None
+
+
+def hints_at_sandbox(output: str) -> bool:
+    lowered = output.lower()
+    return any(word in lowered for word in _SANDBOX_WORDS)
+
+
+def was_never_dispatched(reply: str) -> bool:
+    return reply.startswith(_UNDISPATCHED)
 
 
 def running_process(reply: str) -> str | None:
