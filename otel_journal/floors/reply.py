@@ -12,6 +12,8 @@ from otel_journal.floors.calls import Call, text_of
 from otel_journal.floors.lookup import Lookup
 from otel_journal.floors.memory import Memory
 
+_HARNESSES_WITH_BATCHES = ("claude-code",)
+
 
 def reply(harness: str, root: str, payload: bytes) -> str:
     fields = json.loads(payload.decode(errors="replace").removeprefix("\ufeff"))
@@ -58,6 +60,8 @@ class _Floors:
         return "\n\n".join(filter(None, [floors.compaction_text(own, _program()) if compacted else "", context]))
 
     def _after_call(self, call: Call, failed: bool) -> str:
+        if self._harness in _HARNESSES_WITH_BATCHES:
+            self._memory.claim("ran", call.event)
         if not call.call_id or (call.analysis and "record" in call.analysis.journal_verbs):
             return ""
         consequence = self._consequence(call, failed)
@@ -67,17 +71,19 @@ class _Floors:
         return floors.consequence_text([consequence] if consequence else [], constraints, _program())
 
     def _after_batch(self) -> str:
-        """Only here is a denied call seen. The calls that ran have had their own hook."""
+        """Only here is a denied call seen. One that ran is passed over, since its output may read like a denial."""
+        calls = [Call(self._root, self._fields | given) for given in self._fields["tool_calls"]]
+        if not (calls := [call for call in calls if not self._memory.take("ran", call.event)]):
+            return ""
         from otel_journal.harnesses import HARNESSES
         from otel_journal.harnesses.base import Payload
 
         events = HARNESSES[self._harness].from_hook(Payload(self._harness, "", time.time_ns(), self._fields))
         denied = {event.data.get("callId") for event in events if event.data.get("outcome") == "denied"}
         consequences = []
-        for given in self._fields["tool_calls"] if denied else ():
-            call = Call(self._root, self._fields | given)
+        for call in calls:
+            self._memory.take(*_request(call))
             if call.call_id in denied and not call.names_the_journal and self._memory.claim("call", call.event):
-                self._memory.take(*_request(call))
                 consequences.append(floors.permission(call.event, call.tool, "denied"))
         return floors.consequence_text(consequences, [], _program())
 

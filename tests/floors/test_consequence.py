@@ -120,6 +120,12 @@ def test_a_denied_call_is_a_permission_and_no_mutation(hear):
     assert hear(denial) == ""
 
 
+def test_output_that_reads_like_a_denial_is_none_and_leaves_nothing_behind(hear, at_home):
+    output = "Permission to use the bucket was denied"
+    assert hear(*bash("cat app.log", output=output), batch(("c1", "cat app.log", output))) == ""
+    assert not list((at_home.root.path / "floors").iterdir())
+
+
 def test_an_approval_is_told_once_for_a_program(hear):
     assert "needed approval" in hear(request("rm -r build"), *bash("rm -r build"))
     assert hear(request("rm -r dist"), *bash("rm -r dist", "c2")) == ""

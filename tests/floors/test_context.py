@@ -55,11 +55,14 @@ def test_after_compaction_come_the_flush_the_sweep_and_the_context(hear, journal
 
 def test_a_session_start_clears_out_old_memory(hear, at_home):
     hear(*bash("terraform apply"))
-    [old] = (at_home.root.path / "floors").iterdir()
-    os.utime(old, (0, 0))
+    folder = at_home.root.path / "floors"
+    old = set(folder.iterdir())
+    for file in old:
+        os.utime(file, (0, 0))
     hear(*bash("terraform apply", "c2"), start())
-    [kept] = old.parent.iterdir()
-    assert kept != old
+    kept = set(folder.iterdir())
+    assert len(kept) == len(old) > 0
+    assert not kept & old
 
 
 def test_a_note_cannot_pose_as_anything_else():

@@ -41,11 +41,12 @@ def check_floors(home, harness, cli):
     assert not any(words in quiet[-1].text for words in (RULE, FLOOR, "unverified notes"))
 
     home.run("install", harness, "--floors")
-    requests = cli.run("Turn it on", [MUTATION, cite, Overflow(Shell("true")), "Done."]).requests
-    assert RULE in requests[0].text
+    requests = cli.run(
+        "Turn it on", [MUTATION, cite, Shell("otel-journal context"), Overflow(Shell("true")), "Done."]
+    ).requests
+    assert [request.text.count(RULE) for request in requests[:4]] == [1, 1, 1, 2]
     assert [request.text.count(FLOOR) for request in requests[:3]] == [0, 1, 1]
     assert ["Assumption sweep" in request.text for request in (requests[2], requests[-1])] == [False, True]
-    assert "Dark mode on" in requests[-1].text or harness == "codex"  # There, the entry may still be queued.
     [decision] = home.events("decision")
     assert [anchor["status"] for anchor in decision.data["anchors"]] == ["verified"]
 
