@@ -126,6 +126,7 @@ def test_what_would_be_refused_is_refused_at_once(home):
         (f"{RECORD} --scope galaxy", 2, "--scope"),
         (f"{RECORD} {long}", 2, "Shorten"),
         (f"CODEX_TOOL_CALL_ID= {RECORD}", 1, "can't be written"),
+        *((f"otel-journal {verb}", 1, "can't be written") for verb in ("flush", "compact --apply")),
     ]:
         code, output = sandboxed(home, script)
         assert (code, words in output, "queued" in output) == (status, True, False), output
