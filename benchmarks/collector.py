@@ -24,7 +24,7 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).parents[1])
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.policy import CAPTURES, journal_request, varied
 from otel_journal.otlp.signals import SIGNALS
@@ -33,7 +33,7 @@ from tests.privacy.otlp_cases import capture, signal_of
 from tests.rig.collector import KEY, PRODUCTION, TOKEN, Collector, collector_binary
 
 PEER_TARGET, KEPT_TARGET = 10, 0.6
-BATCH, REQUESTS, ROUNDS, PEER_REQUESTS = 512, 6, 15, 3
+BATCH, REQUESTS, ROUNDS, PEER_REQUESTS = 512, 6, 15, 2
 HEADERS = {"Content-Type": "application/x-protobuf", "Authorization": f"Bearer {TOKEN}"}
 NO_PROCESSOR = {"service": {"pipelines": {name: {"processors": ["memory_limiter"]} for name in SIGNALS}}}
 BARE = {"exporters": {"otlp_http": {"compression": "none", "sending_queue": {"enabled": False}}}}

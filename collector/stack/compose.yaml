@@ -7,17 +7,19 @@ services:
     build:
       context: ..
       dockerfile: Dockerfile
-    command: [--config, /etc/gate/gate.yaml, --config, /etc/gate/to-loki-tempo.yaml]
+    command:
+      - --config=/etc/otel-journal-collector/production.yaml
+      - --config=/etc/otel-journal-collector/prometheus.yaml
+      - --config=/etc/to-loki-tempo.yaml
     environment:
-      GATE_HOST: 0.0.0.0
       AGENT_JOURNAL_PSEUDONYM_KEY: ${AGENT_JOURNAL_PSEUDONYM_KEY:?make one with openssl rand -hex 32}
       AGENT_JOURNAL_COLLECTOR_TOKEN: ${AGENT_JOURNAL_COLLECTOR_TOKEN:?make one with openssl rand -hex 32}
     ports:
       - 127.0.0.1:4317:4317
       - 127.0.0.1:4318:4318
     volumes:
-      - ./gate.yaml:/etc/gate/gate.yaml:ro
-      - ./to-loki-tempo.yaml:/etc/gate/to-loki-tempo.yaml:ro
+      - ./to-loki-tempo.yaml:/etc/to-loki-tempo.yaml:ro
+      - queue:/var/lib/otel-journal-collector
     depends_on: [loki, tempo]
     restart: unless-stopped
 
@@ -69,6 +71,7 @@ services:
     restart: unless-stopped
 
 volumes:
+  queue:
   loki:
   tempo:
   prometheus:

@@ -1,11 +1,18 @@
-# Backends for gate.yaml. With no queue and no retries here, a sender hears what the backend said,
-# and its journal keeps what was not delivered.
+# Logs to Loki and traces to Tempo. Give it after ../config/production.yaml and ../config/prometheus.yaml.
+
 exporters:
-  otlp_http/logs:
+  otlp_http:
     endpoint: ${env:LOKI_URL:-http://loki:3100}/otlp
-    sending_queue: { enabled: false }
-    retry_on_failure: { enabled: false }
   otlp_http/traces:
     endpoint: ${env:TEMPO_OTLP_URL:-http://tempo:4318}
-    sending_queue: { enabled: false }
-    retry_on_failure: { enabled: false }
+    sending_queue:
+      storage: file_storage
+      sizer: bytes
+      queue_size: 1073741824
+    retry_on_failure:
+      max_elapsed_time: 0s # never give up
+
+service:
+  pipelines:
+    traces:
+      exporters: [otlp_http/traces]

@@ -1,14 +1,21 @@
-# Backends for gate.yaml. With no queue and no retries here, a sender hears what the backend said,
-# and its journal keeps what was not delivered.
+# Logs to VictoriaLogs and traces to Jaeger. Give it after ../config/production.yaml and ../config/prometheus.yaml.
+
 exporters:
-  otlp_http/logs:
+  otlp_http:
     endpoint: ${env:VICTORIALOGS_URL:-http://127.0.0.1:9428}/insert/opentelemetry
     headers:
       # Otherwise every resource attribute names the stream, and each upgrade starts new ones.
       VL-Stream-Fields: service.name,service.instance.id
-    sending_queue: { enabled: false }
-    retry_on_failure: { enabled: false }
   otlp_http/traces:
     endpoint: ${env:JAEGER_OTLP_URL:-http://127.0.0.1:14318}
-    sending_queue: { enabled: false }
-    retry_on_failure: { enabled: false }
+    sending_queue:
+      storage: file_storage
+      sizer: bytes
+      queue_size: 1073741824
+    retry_on_failure:
+      max_elapsed_time: 0s # never give up
+
+service:
+  pipelines:
+    traces:
+      exporters: [otlp_http/traces]

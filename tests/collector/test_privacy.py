@@ -60,9 +60,7 @@ def test_no_prompt_command_or_output_of_the_real_claude_code_arrives(start, sink
     prompt, command, output, body = "Mend the basket", "expr 600000 + 54321", "654321", "file-body"
     with home_outside_tmp() as home, Sink() as unfiltered:
         # A second exporter, ahead of the processor, shows that the content was really sent.
-        pipelines = {
-            f"{signal}/raw": {"receivers": ["otlp"], "exporters": ["otlp_http/raw"]} for signal in SIGNALS
-        }
+        pipelines = {f"{signal}/raw": {"receivers": ["otlp"], "exporters": ["otlp_http/raw"]} for signal in SIGNALS}
         raw = {"otlp_http/raw": {"endpoint": unfiltered.url}}
         collector = start(PRODUCTION, {"exporters": raw, "service": {"pipelines": pipelines}})
         env = native_telemetry(collector.url) | {"OTEL_EXPORTER_OTLP_HEADERS": f"Authorization=Bearer {TOKEN}"}

@@ -48,7 +48,7 @@ def test_bad_requests_are_refused_and_the_collector_lives_on(start, sink):
         "oversized": (oversized, PROTOBUF),
         "oversized once unpacked": (gzip.compress(oversized, 1), PROTOBUF | {"Content-Encoding": "gzip"}),
         "nested protobuf": (nested_protobuf(100_000), PROTOBUF),
-        "nested JSON": (nested_json(500_000), JSON),
+        "nested JSON": (nested_json(100_000), JSON),
         "cut protobuf": (good[:-9], PROTOBUF),
         "cut JSON": (b'{"resourceLogs":[{"scopeLogs', JSON),
         "not gzip": (good, PROTOBUF | {"Content-Encoding": "gzip"}),

@@ -25,6 +25,15 @@ from tests.rig.tools import REPOSITORY
 COMPILED = compile_policy()
 SEEDS = range(int(os.environ.get("DIFFERENTIAL_SEEDS", 60)))
 TEAM_POLICY = """
+clear = ["vcs.repository.name", "user.email"]
+
+[attributes."team.name"]
+on = ["resource"]
+enum = ["shop", "search"]
+
+[services]
+codex = ["shop_agent"]
+
 [[rules]]
 id = "acme-key"
 keywords = ["acme_"]
@@ -62,8 +71,7 @@ def forwarded(client, sink, request):
     sink.clear()
     signal = SIGNALS[signal_of(request)]
     assert client.send(signal, request).verdict is not Verdict.HELD
-    # Only the gateway passes an empty request on, as a test of its backend.
-    return [message for message in sink.messages(signal) if message.ByteSize()]
+    return sink.messages(signal)
 
 
 def compare(requests, collector, sink, **settings):
@@ -76,6 +84,8 @@ def compare(requests, collector, sink, **settings):
         Client(Target(collector.url, headers=collector.headers)) as to_collector,
     ):
         for name, request in requests.items():
+            if not SIGNALS[signal_of(request)].count(request):
+                continue  # The Collector's receiver answers it without asking any processor.
             actual, expected = forwarded(to_collector, sink, request), forwarded(to_gateway, reference, request)
             if actual != expected:
                 assert str(actual).splitlines() == str(expected).splitlines(), name
@@ -115,6 +125,14 @@ def test_both_follow_a_teams_policy(start, sink, tmp_path):
     source.write_text(TEAM_POLICY)
     compiled.write_text(json.dumps(compile_policy(source)))
     collector = start(profile="actions", policy_file=compiled)
-    request = prompts(["use acme_" + "a1b2c3d4"])
-    compare({"prompt": request}, collector, sink, profile="actions", policy_file=source)
-    assert sink.logs()[0]["attributes"]["agent_journal.prompt.text"] == "use [REDACTED:acme-key]"
+    policy = compile_policy(source)
+    requests = {
+        f"{signal}, seed {seed}": random_request(policy, signal, seed, wellformed=True)
+        for signal in SIGNALS
+        for seed in SEEDS[:20]
+    }
+    requests["prompt"] = prompts(["use acme_" + "a1b2c3d4"])
+    settings = {"profile": "actions", "policy_file": source, "pseudonym_key": KEY.encode()}
+    passed = b"".join(each.SerializeToString() for each in compare(requests, collector, sink, **settings))
+    for text in (b"use [REDACTED:acme-key]", b"team.name", b"kim@example.com"):
+        assert text in passed

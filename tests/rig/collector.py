@@ -32,10 +32,7 @@ KEY = "-".join(["made", "up", "pseudonym", "key"])
 TOKEN = "-".join(["made", "up", "bearer"])
 PORT_VARIABLES = {
     "services": "SERVICES_HTTP_PORT",
-    **{
-        name: f"AGENT_JOURNAL_{name.upper()}_PORT"
-        for name in ("http", "grpc", "health", "telemetry", "prometheus")
-    },
+    **{name: f"AGENT_JOURNAL_{name.upper()}_PORT" for name in ("http", "grpc", "health", "telemetry", "prometheus")},
 }
 START_SECONDS = 60
 
@@ -63,8 +60,7 @@ def samples(exposition, prefix):
     """Prometheus' text format as {(name, sorted labels): value}."""
     lines = re.findall(rf"^({prefix}\w*)(\{{.*\}})? (\S+)", exposition, re.MULTILINE)
     return {
-        (name, tuple(sorted(re.findall(r'(\w+)="([^"]*)"', labels)))): float(value)
-        for name, labels, value in lines
+        (name, tuple(sorted(re.findall(r'(\w+)="([^"]*)"', labels)))): float(value) for name, labels, value in lines
     }
 
 

@@ -40,6 +40,23 @@ func isObject(text string) bool {
 	return strings.HasPrefix(strings.TrimLeft(text, " \t\r\n"), "{")
 }
 
+type parsedArguments struct {
+	text    string
+	members map[string]member
+}
+
+// membersOf remembers its last few texts: each is searched for our command, and then cleaned.
+func (r *request) membersOf(text string) map[string]member {
+	for _, known := range r.parsed {
+		if known.text == text {
+			return known.members
+		}
+	}
+	copy(r.parsed[1:], r.parsed[:])
+	r.parsed[0] = parsedArguments{text, parseMembers(text)}
+	return r.parsed[0].members
+}
+
 // parseMembers gives nil unless the text is one JSON object.
 func parseMembers(text string) map[string]member {
 	if !isObject(text) || !utf8.ValidString(text) {
@@ -48,8 +65,10 @@ func parseMembers(text string) map[string]member {
 	var object map[string]any
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
-	if decoder.Decode(&object) != nil || tooDeep(object, maxJSONDepth) ||
-		strings.TrimLeft(text[decoder.InputOffset():], " \t\r\n") != "" {
+	if decoder.Decode(&object) != nil || strings.TrimLeft(text[decoder.InputOffset():], " \t\r\n") != "" {
+		return nil
+	}
+	if strings.Count(text, "{")+strings.Count(text, "[") > maxJSONDepth && tooDeep(object, maxJSONDepth) {
 		return nil
 	}
 	members := make(map[string]member, len(object))
@@ -95,7 +114,7 @@ func tooDeep(value any, room int) bool {
 
 // argumentsAreOwn reports whether a member that may be a command, or text that does not parse, is ours.
 func (r *request) argumentsAreOwn(f *field, text string) bool {
-	members := parseMembers(text)
+	members := r.membersOf(text)
 	if members == nil {
 		return r.commands.isOwn(text)
 	}
@@ -117,7 +136,7 @@ func (r *request) cleanArguments(f *field, text string, own bool) (string, bool)
 	if !isObject(text) {
 		return r.cleanString(f.other, text)
 	}
-	members := parseMembers(text)
+	members := r.membersOf(text)
 	if members == nil {
 		return "", r.dropField(wrongType)
 	}

@@ -15,7 +15,8 @@ type request struct {
 	fields []fieldMemory // by field id
 	lists  int           // how many attribute lists were read
 	items  []item        // of the current record, and its span events
-	// Where messages wait while their place is emptied.
+	parsed [4]parsedArguments
+	// Where values wait while their attribute list is emptied.
 	spareValues pcommon.Slice
 }
 
