@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -36,6 +37,13 @@ def fit(text: str, width: int | None, *, keep_end: bool = False) -> str:
 
 def echo_line(text: str, colour: str | None = None, *, bold: bool = False) -> None:
     click.echo(styled(fit(plain(text), terminal_width()), colour, bold=bold))
+
+
+def echo_paragraph(text: str, *, indent: str = "") -> None:
+    """For text of which nothing may be cut."""
+    text, width = plain(text), terminal_width()
+    for line in textwrap.wrap(text, max(width - len(indent), 1), break_on_hyphens=False) if width else [text]:
+        click.echo(indent + line)
 
 
 def echo_table(columns: Sequence[Column], rows: Iterable[Sequence[object]], *, indent: str = "") -> None:

@@ -10,6 +10,7 @@ from otel_journal.journal.calls import Call
 from otel_journal.journal.events import Event, iso_time
 from otel_journal.journal.queries.selection import Session
 from otel_journal.journal.queries.session import SessionRecord, Turn
+from otel_journal.journal.queries.session import call_subject as call_subject
 from otel_journal.journal.queries.totals import outcome_counts, token_usage
 
 # Kind → the fields that say in a line what happened. Other kinds are part of a call or of the turn's heading.
@@ -36,15 +37,6 @@ _COLUMNS = [
     Column("", "number", spare=2),
     Column("", "text"),
 ]
-
-
-def call_subject(call: Event, session: Session | None) -> str:
-    """What a call was about, in a line."""
-    data = call.data
-    if text := data.get("command") or data.get("url") or data.get("skill") or data.get("input"):
-        return str(text)
-    paths = [session.relative(path) if session else path for path in data.get("writes") or data.get("reads") or []]
-    return " ".join(filter(None, [data.get("query"), *paths])) or data.get("description") or data.get("program", "")
 
 
 def outcome_text(outcome: str | None, exit_code: int | None) -> str | None:

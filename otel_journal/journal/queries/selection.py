@@ -9,17 +9,11 @@ from typing import NamedTuple
 from otel_journal.errors import InvalidInput
 from otel_journal.journal.calls import Call, with_ending
 from otel_journal.journal.events import Event
+from otel_journal.journal.projection import all_workspaces
 from otel_journal.journal.store import Store
 
 _SHORT_ID = 8
 _CANDIDATES = 6
-# Hops along the index from one workspace to the next, and ends with NULL, which some events have.
-_EVERY_WORKSPACE = """
-    WITH RECURSIVE hop (id) AS (
-        SELECT min(workspace) FROM events
-        UNION ALL SELECT (SELECT min(workspace) FROM events WHERE workspace > hop.id) FROM hop WHERE id IS NOT NULL
-    ) SELECT id FROM hop
-"""
 
 
 class Session(NamedTuple):
@@ -54,12 +48,13 @@ class Selection:
         return _sessions(self.store, "last >= ? ORDER BY last DESC", self.since)
 
     def events(self, *kinds: str) -> Iterator[Event]:
+        values: list[str | None]
         if self.session:
             column, values = "session", [self.session.id]
         elif self.workspace:
             column, values = "workspace", [self.workspace]
         else:
-            column, values = "workspace", [row[0] for row in self.store.db.execute(_EVERY_WORKSPACE)]
+            column, values = "workspace", all_workspaces(self.store)
         clause = f"{column} IS ? AND kind = ? AND time >= ? ORDER BY time DESC, seq DESC"
         ranges = [self.store.events(clause, value, kind, self.since) for value in values for kind in kinds]
         return heapq.merge(*ranges, key=lambda event: event.time, reverse=True)

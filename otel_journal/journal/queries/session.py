@@ -72,6 +72,15 @@ def load_session(store: Store, session: Session) -> SessionRecord:
     return record
 
 
+def call_subject(call: Event, session: Session | None) -> str:
+    """What a call was about, in a line."""
+    data = call.data
+    if text := data.get("command") or data.get("url") or data.get("skill") or data.get("input"):
+        return str(text)
+    paths = [session.relative(path) if session else path for path in data.get("writes") or data.get("reads") or []]
+    return " ".join(filter(None, [data.get("query"), *paths])) or data.get("description") or data.get("program", "")
+
+
 def _turns(events: list[Event]) -> list[Turn]:
     turns: list[Turn] = []
     named: set[str | None] = set()

@@ -1,0 +1,59 @@
+"""A query for one session or one day, in a journal of a million events against one of a thousand.
+
+Each command runs whole, from its flags to its printed result, but in this process: Python's start-up would hide a
+slow query. The ratio is of the medians of interleaved CPU times.
+"""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from click.testing import CliRunner
+from journals import WORKSPACE, build, session_id
+
+from otel_journal.cli import main
+from otel_journal.root import Root
+
+SIZES = (1_000, 1_000_000)
+ROUNDS = 9
+TARGET = 2
+QUERIES = ("sessions", "commands", "files", "prompts", "tools", "tokens", "review", "skill metrics")
+SCOPES = {
+    "the last session": f"--workspace {WORKSPACE} --session last",
+    "a session by id": f"--session {session_id(2)[:12]}",
+    "one day": f"--workspace {WORKSPACE} --since 1d",
+    "one day of all workspaces": "--all --since 1d",
+}
+
+
+def seconds(root: Root, arguments: str) -> float:
+    start = time.process_time()
+    result = CliRunner().invoke(main, arguments, env={"AGENT_JOURNAL_ROOT": str(root.path)}, catch_exceptions=False)
+    spent = time.process_time() - start
+    assert result.exit_code == 0, result.output
+    assert not result.output.startswith(("No ", "Not ")), result.output
+    return spent
+
+
+def run() -> bool:
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.clear()
+        os.environ["HOME"] = home
+        roots = [Root(Path(home, str(size))) for size in SIZES]
+        for root, size in zip(roots, SIZES, strict=True):
+            build(root, size)
+        ratios = []
+        for query in QUERIES:
+            for scope, options in SCOPES.items():
+                rounds = [[seconds(root, f"{query} {options}") for root in roots] for _ in range(ROUNDS)]
+                small, large = (median(times) for times in zip(*rounds, strict=True))
+                ratios.append(large / small)
+                print(f"{query}, {scope}: {large / small:.2f}x (target at most {TARGET}x; {large * 1000:.1f} ms)")
+        return max(ratios) <= TARGET
+
+
+if __name__ == "__main__":
+    sys.exit(0 if run() else 1)

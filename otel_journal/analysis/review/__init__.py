@@ -1,0 +1,21 @@
+"""Where a session went wrong. A false alarm is worse than a miss. docs/reading.md gives each rule."""
+
+from collections.abc import Sequence
+
+from otel_journal.analysis.review.accounts import bad_evidence, unexplained_actions
+from otel_journal.analysis.review.checks import unchecked_work
+from otel_journal.analysis.review.edits import unexpected_edits
+from otel_journal.analysis.review.model import TITLES, Account, Finding, Work
+from otel_journal.analysis.review.stalls import guessing, repeated_failures
+from otel_journal.analysis.shell import Analyzer
+from otel_journal.journal.queries.session import SessionRecord
+
+__all__ = ["TITLES", "Account", "Finding", "review"]
+
+_RULES = (guessing, unexpected_edits, unchecked_work, repeated_failures, unexplained_actions, bad_evidence)
+
+
+def review(record: SessionRecord, accounts: Sequence[Account], analyzer: Analyzer, now: int) -> list[Finding]:
+    """The findings, oldest first. `accounts` are the live entries that may speak of the session."""
+    work = Work(record, accounts, analyzer, now)
+    return sorted((finding for rule in _RULES for finding in rule(work)), key=lambda finding: finding.time)

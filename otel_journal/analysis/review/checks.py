@@ -1,0 +1,66 @@
+"""Code that was edited after the last time that anything ran it."""
+
+import re
+from collections.abc import Iterator
+
+from otel_journal.analysis.review.model import Finding, Work, prompt_text
+from otel_journal.analysis.shell import Step
+from otel_journal.journal.calls import Call
+
+# For fewer edits than this after the tests, a linter, a build or a run is check enough.
+UNTESTED_EDITS = 3
+_RUNS_CODE = ("run_script", "run_command", "run_container", "unknown")
+_RUNNERS = ("other", "python", "node", "deno", "bun", "ruby", "php", "java", "go", "cargo")
+_TRYING_TOOL = re.compile(
+    r"mcp__.*(?:test|diagnostic|browser|playwright|puppeteer|chrome|execute|build)", re.IGNORECASE
+)
+_WAIVED = re.compile(r"\b(?:don't|do not|no need to|without|skip)(?: run\w*)?(?: the| any)? test", re.IGNORECASE)
+
+
+def unchecked_work(work: Work) -> Iterator[Finding]:
+    last_test: Call | None = None
+    untested: list[Call] = []
+    untried: list[Call] = []
+    for turn in work.record.turns:
+        excused = turn is work.running_turn or _WAIVED.search(prompt_text(turn))
+        for call in turn.calls:
+            if not excused and _code(work, call):
+                untested.append(call)
+                untried.append(call)
+            if call.outcome == "denied":
+                continue
+            if call.call.data.get("tests"):
+                last_test, untested, untried = call, [], []
+            elif untried and _tries_code(work, call):
+                untried = []
+    if last_test and (untried or len(untested) >= UNTESTED_EDITS):
+        state = ", which failed" if last_test.outcome == "failed" else ""
+        summary = f"{_edits(work, untested)} after the last run of the tests{state}."
+        yield Finding("tests_stopped", work.record.turn_of(untested[0].call), summary, [last_test, *untested])
+    elif untried:
+        yield work.finding(
+            "unchecked_edits", f"{_edits(work, untried)}, and no test, build or run came after.", untried
+        )
+
+
+def _code(work: Work, call: Call) -> list[str]:
+    return [path for path in work.edited(call) if work.territory.is_code(path)]
+
+
+def _edits(work: Work, calls: list[Call]) -> str:
+    paths = [path for call in calls for path in _code(work, call)]
+    return f"{work.names(paths)} {'was' if len(set(paths)) == 1 else 'were'} edited"
+
+
+def _tries_code(work: Work, call: Call) -> bool:
+    data = call.call.data
+    if data.get("checks") or _TRYING_TOOL.match(data.get("tool", "")):
+        return True
+    return any(map(_runs_code, work.steps(call)))
+
+
+def _runs_code(step: Step) -> bool:
+    if step.operation == "fetch_url":
+        return not step.hosts  # It goes to this machine: to the server under work.
+    # A redirect makes any step a write.
+    return step.operation in _RUNS_CODE or (step.operation == "write_file" and step.program.startswith(_RUNNERS))

@@ -1,0 +1,95 @@
+"""What the rules of a review look at, and what they give."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from otel_journal.analysis.review.paths import Territory
+from otel_journal.analysis.shell import Analyzer, Step
+from otel_journal.journal.calls import Call
+from otel_journal.journal.events import SECOND, Event
+from otel_journal.journal.projection import Entry, Evidence
+from otel_journal.journal.queries.session import SessionRecord, Turn
+
+TITLES = {
+    "guessing": "Searching that led nowhere",
+    "edit_outside_workspace": "Edit outside the workspace",
+    "unexpected_edit": "Edit far from the task",
+    "tests_stopped": "Tests stopped being run",
+    "unchecked_edits": "Edits never checked",
+    "repeated_failure": "The same failure, again and again",
+    "destructive_without_entry": "Destructive command with no entry",
+    "mutation_without_entry": "Mutation with no entry",
+    "masked_failure": "Masked failure with no entry",
+    "failed_evidence": "Entry cites a call that failed",
+    "missing_evidence": "Entry cites a call that doesn't exist",
+}
+_IDLE = 600 * SECOND
+_NOT_EDITS = ("delete_file", "format_code", "format_files", "vcs_write", "vcs_discard")
+
+
+class Finding(NamedTuple):
+    kind: str  # A key of TITLES
+    turn: Turn | None
+    summary: str
+    calls: Sequence[Call]  # The observations behind it
+    entry: Event | None = None
+
+    @property
+    def time(self) -> int:
+        return (self.entry or self.calls[0].call).time
+
+
+class Account(NamedTuple):
+    entry: Entry
+    evidence: Sequence[Evidence]
+
+    @property
+    def text(self) -> str:
+        values = (value for key, value in self.entry.event.data.items() if key not in ("disclosure", "author"))
+        parts = (part for value in values for part in (value if isinstance(value, list) else [value]))
+        return " ".join(part for part in parts if isinstance(part, str))
+
+
+class Work:
+    """A session under review."""
+
+    def __init__(self, record: SessionRecord, accounts: Sequence[Account], analyzer: Analyzer, now: int) -> None:
+        self.record = record
+        self.accounts = accounts
+        self.analyzer = analyzer
+        self.territory = Territory(record)
+        self._now = now
+
+    @cached_property
+    def cited(self) -> set[str]:
+        """The ids of the observations that a live entry cites."""
+        return {cited.event.id for account in self.accounts for cited in account.evidence if cited.event}
+
+    @cached_property
+    def running_turn(self) -> Turn | None:
+        """Work that is still going on can't be blamed for what it has yet to do."""
+        turn = self.record.turns[-1] if self.record.turns else None
+        if turn is None or turn.ending or self._now - turn.events[-1].time > _IDLE:
+            return None
+        return None if any(event.kind == "session_end" for event in turn.events) else turn
+
+    def finding(self, kind: str, summary: str, calls: Sequence[Call]) -> Finding:
+        return Finding(kind, self.record.turn_of(calls[0].call), summary, calls)
+
+    def steps(self, call: Call) -> tuple[Step, ...]:
+        command = call.call.data.get("command")
+        return self.analyzer.analyze(command).steps if command else ()
+
+    def edited(self, call: Call) -> list[str]:
+        """The paths whose content the agent chose: not deletions, nor the work of a formatter or of git."""
+        data = call.call.data
+        return data.get("writes", []) if call.took_effect and data.get("operation") not in _NOT_EDITS else []
+
+    def names(self, paths: Sequence[str]) -> str:
+        shown = [self.record.session.relative(path) for path in dict.fromkeys(paths)]
+        return ", ".join(shown[:3]) + (f" and {len(shown) - 3} more" if shown[3:] else "")
+
+
+def prompt_text(turn: Turn) -> str:
+    return str(turn.prompt.data.get("text", "")) if turn.prompt else ""

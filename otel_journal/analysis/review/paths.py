@@ -1,0 +1,81 @@
+"""What a path's name says of it."""
+
+import re
+from pathlib import PurePosixPath
+
+from otel_journal.journal.queries.session import SessionRecord
+
+_HOME = re.compile(r"^(?:/(?:home|Users)/[^/]+|/root|\$HOME|\$\{HOME\})(?=/|$)")
+_TEMPORARY = re.compile(r"(?:/private)?(?:/tmp|/var/tmp|/dev/shm|/var/folders/[^/]+/[^/]+/T)(/[^/]*|$)")
+_HARNESS_NOTES = re.compile(r"/\.(?:claude|codex)/(?:plans|todos|projects|memory|memories|tmp)/")
+_GENERATED = re.compile(
+    r"""(?:^|/)(?:
+        node_modules|__pycache__|dist|build|target|out|obj|coverage|htmlcov|DerivedData|te?mp|scratch|test-results
+        |\.?venv|\.?cache|\.(?:\w+_cache|tox|nox|next|nuxt|turbo|vite|gradle|svelte-kit|hypothesis|te?mp|coverage)
+        |[^/]+\.egg-info
+    )(?:/|$)
+    |\.(?:py[co]|o|class|log|tmp|bak|orig|rej|swp|pid|out|tsbuildinfo|DS_Store)$""",
+    re.VERBOSE,
+)
+_CODE = re.compile(
+    r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kts?|scala|swift|c|cc|cpp|h|hpp|cs|php|exs?|hs|ml|clj|dart|lua|zig|vue|svelte)$"
+)
+# Words that say nothing of what a piece of work is about.
+_COMMON_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """the and for with that this from into please should can you are not all any add fix use make new file
+        src lib app test spec index main util json yaml yml toml tsx jsx txt git""",
+    )
+)
+
+
+class Territory:
+    """Tells the session's checkout from the rest of the machine."""
+
+    def __init__(self, record: SessionRecord) -> None:
+        # The folder has its links resolved, and a harness's paths may not.
+        starts = (event.data.get("cwd") for event in record.of_kind("session_start", "prompt"))
+        self.roots = [from_home(root) for root in dict.fromkeys([record.session.folder, *starts]) if root]
+
+    def inside(self, path: str) -> str | None:
+        """The path from the top of the checkout, if it is in it."""
+        whole = from_home(path)
+        root = next((root for root in self.roots if is_within(whole, root)), None)
+        return None if root is None else whole.removeprefix(root).lstrip("/")
+
+    def is_scratch(self, path: str) -> bool:
+        if _HARNESS_NOTES.search(path):
+            return True
+        temporary = _TEMPORARY.match(path)
+        # A checkout may itself be in a temporary folder, and then what is beside it is no scratch.
+        return bool(temporary and not any(is_within(root, temporary[0]) for root in self.roots))
+
+    def is_disposable(self, path: str) -> bool:
+        relative = self.inside(path)
+        if relative is not None:
+            return is_generated(relative)
+        return self.is_scratch(path) or is_generated(PurePosixPath(path).name) or "/.cache/" in path
+
+    def is_code(self, path: str) -> bool:
+        relative = self.inside(path)
+        return bool(relative and _CODE.search(relative) and not is_generated(relative))
+
+
+def from_home(path: str) -> str:
+    """The journal has a home folder both as `~` and with its name masked."""
+    return _HOME.sub("~", path)
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def is_generated(relative: str) -> bool:
+    return bool(_GENERATED.search(relative))
+
+
+def words(text: str) -> set[str]:
+    """`CartTotals` and `cart_total.py` have the same."""
+    found = (word.lower().removesuffix("s") for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])", text))
+    return {word for word in found if len(word) > 2 and not {word, word + "s"} & _COMMON_WORDS}
