@@ -1,0 +1,1 @@
+"""Grafana dashboards and alert rules, and the code that builds them."""

@@ -1,0 +1,8 @@
+# Built by dashboards/builder.
+apiVersion: 1
+providers:
+- name: otel-journal-loki
+  folder: Coding agents
+  type: file
+  options:
+    path: /etc/grafana/otel-journal/loki

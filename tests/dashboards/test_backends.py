@@ -1,0 +1,246 @@
+"""Every shipped LogsQL and PromQL query, run on real servers that hold the demo team's history."""
+
+import json
+import re
+import time
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+from functools import cache
+from types import SimpleNamespace
+
+import pytest
+import yaml
+
+from otel_journal import __version__
+from otel_journal.demo.team import send_team
+from otel_journal.demo.team_history import made_up_secret, team_history
+from otel_journal.journal.events import SECOND, iso_time
+from otel_journal.otlp.json_codec import from_json
+from tests.dashboards import expected
+from tests.dashboards.expected import DAY, View, grouped, pseudonym, where
+from tests.dashboards.servers import Servers
+from tests.dashboards.shipped import FILES, boards, interpolate, legend, panels
+from tests.rig.home import wait_for
+
+pytestmark = pytest.mark.xdist_group("dashboards")
+
+DAYS = 3
+STEP = 6 * 3600
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    now = time.time_ns() // SECOND * SECOND
+    team = team_history(DAYS, now)
+    with Servers(tmp_path_factory.mktemp("stack")) as servers:
+        collector = servers.enter_context(servers.collector)
+        with servers.backends_that_refuse():
+            for request in doomed_requests(now):
+                collector.send(request)
+            wait_for(lambda: servers.gate_total("otelcol_exporter_send_failed_") == 3)
+        servers.start_backends()
+        sent = send_team(team, now, collector.url, collector.headers)
+        sent["logs"] -= 1  # The Collector acknowledges the stray event that it drops.
+        wait_for(lambda: servers.gate_total("otelcol_exporter_sent_") >= sent.total())
+        wait_for(lambda: servers.gate_total("otelcol_exporter_queue_size") == 0)
+        drained = time.time()
+        wait_for(lambda: servers.records("* | count() as n") == [{"n": str(sent["logs"])}])
+        scraped = f"count(timestamp(up == 1) > {drained}) == 2 and count(timestamp(up) > {drained}) == 2"
+        wait_for(lambda: servers.series("metrics", "/api/v1/query", query=scraped))
+        heartbeats = [
+            {
+                "time": round(datetime.fromisoformat(beat["_time"]).timestamp() * SECOND),
+                "install": beat["service.instance.id"],
+                "session": beat["session.id"],
+                "harness": beat["agent_journal.harness"],
+                "repository": beat["vcs.repository.name"],
+                "backlog": int(beat["agent_journal.backlog"]),
+            }
+            for beat in servers.records('otel.event.name:="agent_journal.heartbeat"')
+        ]
+        facts = list(expected.facts(team, now))
+        for_view = cache(lambda view: expected.log_panels(facts, heartbeats, view, __version__))
+        yield SimpleNamespace(servers=servers, team=team, now=now, sent=sent, facts=facts, expected=for_view)
+
+
+def doomed_requests(now):
+    resource = {"attributes": [{"key": "service.name", "value": {"stringValue": "otel-journal"}}]}
+    log = {"timeUnixNano": str(now), "eventName": "agent_journal.prompt"}
+    spans = [{"traceId": "1" * 32, "spanId": digit * 16, "name": "invoke_agent"} for digit in "12"]
+    for document in (
+        {"resourceLogs": [{"resource": resource, "scopeLogs": [{"logRecords": [log]}]}]},
+        {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": spans}]}]},
+    ):
+        yield from_json(json.dumps(document))[1]
+
+
+def views(stack):
+    amended = next(fact for fact in stack.facts if fact.get("final") != fact.get("outcome"))
+    whole = View(stack.now - DAYS * DAY, stack.now + SECOND, session=amended["session"][:13])
+    return {
+        "everything": whole,
+        "one harness": replace(whole, harness=("codex",)),
+        "two repositories": replace(whole, repository=(pseudonym("sample-search"), pseudonym("sample-checkout"))),
+        "one model": replace(whole, model=("claude-opus-5-6",)),
+        "a model whose outcomes come late": replace(whole, model=("gpt-5.5",)),
+        # No session runs across a whole number of hours before now.
+        "the day before": replace(whole, start=stack.now - 2 * DAY, end=stack.now - DAY, session=""),
+    }
+
+
+def whole_steps(view):
+    """VictoriaLogs widens a range query to them."""
+    step = STEP * SECOND
+    return replace(view, start=view.start // step * step, end=-(-view.end // step) * step)
+
+
+def run_logsql(servers, target, view):
+    """As the VictoriaLogs data source does it."""
+    values = {
+        name: ",".join(map(json.dumps, getattr(view, name))) or "*" for name in ("harness", "repository", "model")
+    }
+    values |= {"session:raw": view.session, "quiet:raw": "1d"}
+    values |= {"__from:date:iso": iso_time(view.start), "__to:date:iso": iso_time(view.end)}
+    query, start, end = interpolate(target["expr"], values), view.start // SECOND, view.end // SECOND
+    if target["queryType"] == "instant":
+        return servers.records(query, start=start, end=end, limit=target["maxLines"])
+    if target["queryType"] == "stats":
+        assert "_time" not in query.partition("|")[0]
+        return servers.series("logs", "/select/logsql/stats_query", query=f"_time:[{start}, {end}] {query}", time=end)
+    return servers.series(
+        "logs", "/select/logsql/stats_query_range", query=query, start=start, end=end, step=f"{STEP}s"
+    )
+
+
+def as_shown(panel, target, result):
+    """Value by (legend, start of interval). Like Grafana, it draws nothing for NaN."""
+    points = [
+        ((legend(target, series["metric"]), moment if panel["type"] == "timeseries" else None), float(value or "nan"))
+        for series in result
+        for moment, value in series.get("values") or [series["value"]]
+    ]
+    assert len(dict(points)) == len(points), "two series have one name"
+    return {key: value for key, value in points if value == value}
+
+
+def as_expected(panel, name, rows, keys, measure):
+    intervals = {}
+    for row in rows:
+        moment = row["time"] // SECOND // STEP * STEP if panel["type"] == "timeseries" else None
+        intervals.setdefault(moment, []).append(row)
+    return {
+        (group or name, moment): value
+        for moment, some in intervals.items()
+        for group, value in grouped(some, keys, measure).items()
+    }
+
+
+def table_rows(rows):
+    cells = ({name: re.sub(r"\[REDACTED:.+?\]", "[REDACTED]", text) for name, text in row.items()} for row in rows)
+    return Counter(frozenset((name, text) for name, text in row.items() if text) for row in cells)
+
+
+@pytest.mark.parametrize("panel", panels("victorialogs", "logs"), ids=lambda panel: panel["title"])
+def test_a_log_panel_shows_what_happened(stack, panel):
+    for name, view in views(stack).items():
+        wanted = stack.expected(whole_steps(view) if panel["type"] == "timeseries" else view)[panel["title"]]
+        if panel["type"] == "table":
+            (target,) = panel["targets"]
+            rows = run_logsql(stack.servers, target, view)
+            assert len(rows) == min(len(wanted), target["maxLines"]), name
+            assert all(re.fullmatch("[0-9a-f]{32}", row["Trace"]) for row in rows if "Trace" in row)
+            shown = table_rows({k: v for k, v in row.items() if k not in ("_time", "_msg", "Trace")} for row in rows)
+            assert not shown - table_rows(wanted), name
+            assert shown or name != "everything"
+            continue
+        for target in panel["targets"]:
+            line = target["legendFormat"]
+            shown = as_shown(panel, target, run_logsql(stack.servers, target, view))
+            values = as_expected(panel, line, *(wanted[line] if isinstance(wanted, dict) else wanted))
+            if panel["type"] == "stat" and not values:
+                assert not any(shown.values()), name
+            else:
+                assert shown == pytest.approx(values), name
+            assert any(shown.values()) or name != "everything"
+
+
+@pytest.mark.parametrize("panel", panels("victorialogs", "metrics"), ids=lambda panel: panel["title"])
+def test_a_metric_panel_shows_what_the_gate_did(stack, panel):
+    (target,) = panel["targets"]
+    query = interpolate(target["expr"], {"__range": f"{DAYS * 86400}s"})
+    # The queries step by whole minutes, so they are asked at the end of this one.
+    end = (time.time() // 60 + 1) * 60 + 1
+    if target["instant"]:
+        result = stack.servers.series("metrics", "/api/v1/query", query=query, time=end)
+    else:
+        result = stack.servers.series("metrics", "/api/v1/query_range", query=query, start=end - 600, end=end, step=60)
+    shown = {
+        legend(target, series["metric"]).removeprefix(panel["title"]): float(
+            series.get("values", [series.get("value")])[-1][1]
+        )
+        for series in result
+    }
+    assert shown == expected.metric_panels(stack.facts, stack.sent["logs"], stack.sent["traces"])[panel["title"]]
+
+
+def test_filters_offer_what_the_team_used(stack):
+    variables = {
+        v["name"]: v["query"] for b in boards("victorialogs") for v in b["templating"]["list"] if v["type"] == "query"
+    }
+    assert variables.keys() == {"harness", "repository", "model"}
+    for name, variable in variables.items():
+        answer = stack.servers.ask(
+            "logs", "/select/logsql/field_values", **{key: variable[key] for key in ("query", "field", "limit")}
+        )
+        offered = {item["value"] for item in json.loads(answer)["values"]}
+        assert offered == {fact[name] for fact in where(stack.facts, kind="model_response")}
+
+
+def test_recording_rules_count_losses(stack):
+    (group,) = yaml.safe_load((FILES / "victorialogs" / "recording-rules.yaml").read_text())["groups"]
+    void = where(stack.facts, kind="void")[0]
+    hour = stack.now + ((void["time"] - stack.now) // (3600 * SECOND) + 1) * 3600 * SECOND
+    for moment, count in ((hour, 1), (hour - 3600 * SECOND, 0)):
+        for rule in group["rules"]:
+            path = "/select/logsql/stats_query"
+            (series,) = stack.servers.series("logs", path, query=rule["expr"], time=moment // SECOND)
+            assert series["value"][1] == str(count), rule["record"]
+    alerts = (FILES / "alerts.yaml").read_text()
+    assert all(rule["record"] in alerts for rule in group["rules"])
+
+
+def test_a_decisions_trace_link_opens_its_turn(stack):
+    (feed,) = (panel for panel in panels("victorialogs") if panel["title"] == "Decision feed")
+    rows = run_logsql(stack.servers, feed["targets"][0], views(stack)["everything"])
+    row = next(row for row in rows if row["Evidence"] == "verified")
+    events = [event for developer in stack.team for session in developer.sessions for event in session.events]
+    decision = next(event for event in events if event.id == row["Entry"])
+    turn = [event for event in events if event.turn == decision.turn]
+
+    spans = stack.servers.trace(row["Trace"])
+
+    (root,) = (span for span in spans if not span["references"])
+    assert root["operationName"] == f"invoke_agent {decision.harness}"
+    children = [span for span in spans if span is not root]
+    assert {span["references"][0]["spanID"] for span in children} == {root["spanID"]}
+    assert Counter(span["operationName"] for span in children) == Counter(
+        ["record decision"]
+        + [f"chat {event.data['model']}" for event in turn if event.kind == "model_response"]
+        + [f"execute_tool {event.data['tool']}" for event in turn if event.kind == "tool_call"]
+    )
+    (entry,) = (span for span in spans if span["operationName"] == "record decision")
+    (cited,) = (span for span in spans if span["spanID"] in {link["spanID"] for link in entry["references"][1:]})
+    assert {tag["key"]: tag["value"] for tag in cited["tags"]}["gen_ai.tool.call.id"] == decision.data["anchors"][0][
+        "ref"
+    ]
+
+
+def test_the_backend_holds_no_name_secret_or_private_entry_and_all_is_labelled(stack):
+    records = stack.servers.records("*")
+    stored = json.dumps(records)
+    for text in ("developer-0", "sample-", made_up_secret(), "this laptop alone", "Text for the gate to drop"):
+        assert text not in stored
+    assert all(r.get("agent_journal.synthetic") == "true" or r.get("terminal.type") == "synthetic" for r in records)
+    ours = [record["log.record.uid"] for record in records if record["service.name"] == "otel-journal"]
+    assert len(ours) == len(set(ours))

@@ -1,0 +1,76 @@
+"""No Loki runs here. Its queries are parsed with Grafana's grammar, and their names held to the schema."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import yaml
+
+from otel_journal.schema import load_schema
+from otel_journal.schema.services import load_services
+from tests.dashboards.shipped import FILES, interpolate, panels
+from tests.rig.tools import need, node_modules
+
+VALUES = {
+    "__range": "7d", "__auto": "1h", "harness": "(codex|other)", "repository:raw": ".*", "model:raw": ".*",
+    "session:raw": "", "quiet:raw": "1d",
+}  # fmt: skip
+SERVICES = load_services(load_schema())
+
+
+def queries():
+    (group,) = yaml.safe_load((FILES / "loki" / "recording-rules.yaml").read_text())["groups"]
+    targets = [target for panel in panels("loki", "logs") for target in panel["targets"]]
+    return [interpolate(each["expr"], VALUES) for each in targets + group["rules"]]
+
+
+def parse(texts):
+    command = [need("node"), Path(__file__).with_name("parse_logql.mjs"), node_modules()]
+    return json.loads(
+        subprocess.run(command, input=json.dumps(texts), capture_output=True, text=True, check=True).stdout
+    )
+
+
+def fields_of(query):
+    """What the events that the query selects have under the default profile, by Loki's name."""
+    fields = {"trace_id": {}, "__error__": {}}
+    for service, key, names in re.findall(r'service_name="(.+?)"\} \| (\w+)=~?["`](.+?)["`]', query):
+        logs = SERVICES[service]["logs"]
+        assert key == logs["name_key"].replace(".", "_")
+        fields[key] = {}
+        for table in [SERVICES[service]["resource"], *(logs["records"][n] for n in names.replace("\\", "").split("|"))]:
+            shared = {n: f for n, f in table["fields"].items() if f["class"] not in ("actions", "content")}
+            fields |= {name.replace(".", "_"): field for name, field in shared.items()}
+    return fields
+
+
+def test_every_query_parses_and_names_only_what_its_events_have():
+    texts = queries()
+    *results, broken = parse([*texts, 'sum(count_over_time({service_name="x"} | a= [1h]))'])
+    assert broken["errors"]
+    for query, result in zip(texts, results, strict=True):
+        assert not result["errors"], query
+        fields = fields_of(query)
+        read = {label for label in result["labels"] if not label[0].isupper()} | set(re.findall(r"\{\{\.(\w+)", query))
+        assert "service_name" in read
+        assert read <= fields.keys(), query
+        for label, values in re.findall(r'(\w+)(?:!=|=~|=)["`]([a-z|_-]+)["`]', query):
+            if "enum" in fields[label] and label != "service_name":
+                assert set(values.split("|")) <= set(fields[label]["enum"]), query
+        assert all(fields[label]["type"] in ("int", "double") for label in re.findall(r"unwrap (\w+)", query)), query
+
+
+def test_a_legend_names_labels_that_its_query_keeps():
+    for panel in panels("loki", "logs"):
+        for target in panel["targets"]:
+            if labels := re.findall(r"\{\{(\w+)\}\}", target.get("legendFormat", "")):
+                assert f"by ({', '.join(labels)})" in target["expr"], panel["title"]
+
+
+def test_both_backends_have_the_same_panels_and_the_same_promql():
+    for ours, theirs in zip(panels("loki"), panels("victorialogs"), strict=True):
+        assert [ours[key] for key in ("title", "description", "gridPos")] == [
+            theirs[key] for key in ("title", "description", "gridPos")
+        ]
+        assert ours["datasource"]["type"] == "loki" or ours["targets"] == theirs["targets"]

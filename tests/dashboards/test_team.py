@@ -1,0 +1,56 @@
+import re
+import time
+
+import pytest
+
+from otel_journal.demo.team import MAX_DAYS, send_team_history
+from otel_journal.demo.team_history import team_history
+from otel_journal.errors import InvalidInput, JournalError
+from otel_journal.journal.events import SECOND
+from tests.rig.sink import Answer
+
+HOUR = 3600 * SECOND
+
+
+def events_of(team):
+    return [event for developer in team for session in developer.sessions for event in session.events]
+
+
+def test_the_summary_counts_what_arrived_and_no_journal_is_left(at_home, sink):
+    before = set(at_home.path.rglob("*"))
+
+    summary = send_team_history(sink.url, 1, {"X-Team": "shop"})
+
+    counts = re.fullmatch(r"Sent 1 day of 8 made-up .* ([\d,]+) log records, ([\d,]+) spans and .*", summary).groups()
+    assert [int(count.replace(",", "")) for count in counts] == [len(sink.logs()), len(sink.spans())]
+    assert all({name.lower(): value for name, value in sent.items()}["x-team"] == "shop" for sent in sink.headers)
+    assert set(at_home.path.rglob("*")) == before
+
+
+@pytest.mark.parametrize(("answer", "message"), [(Answer(401), "did not take.*401"), (Answer(400), "rejected.*400")])
+def test_a_collector_that_refuses_is_an_error(at_home, sink, answer, message):
+    sink.default = answer
+    with pytest.raises(JournalError, match=message):
+        send_team_history(sink.url, 1, {})
+
+
+def test_bad_arguments_are_refused_before_anything_is_sent(at_home, sink):
+    for url, days, headers, message in (
+        (sink.url, 0, {}, "--days"),
+        (sink.url, MAX_DAYS + 1, {}, "--days"),
+        (f"{sink.url}/v1/logs", 1, {}, "base URL"),
+        (sink.url, 1, {"X-Team": "two\nlines"}, "--header"),
+    ):
+        with pytest.raises(InvalidInput, match=message):
+            send_team_history(url, days, headers)
+    assert not sink.requests
+
+
+def test_the_work_is_seeded_and_a_second_run_repeats_no_id():
+    now = time.time_ns()
+    first, second = (events_of(team_history(7, moment)) for moment in (now, now - 11 * HOUR))
+    assert [(e.kind, e.data.get("outputTokens")) for e in first] == [
+        (e.kind, e.data.get("outputTokens")) for e in second
+    ]
+    assert len({event.id for event in first + second}) == 2 * len(first)
+    assert all(now - 7 * 24 * HOUR < event.time < now for event in first)
