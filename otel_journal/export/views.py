@@ -17,7 +17,8 @@ _RETRACTIONS = {"supersedes": "supersede", "invalidates": "invalidate"}
 
 def log_events(store: Store, event: Event, amendment: bool) -> Iterator[Event]:
     if amendment:
-        data = event.data | {"amends": event.id}
+        call = store.related("tool_call", event.session, event.data.get("callId"))
+        data = _call_data(call, event) | {"amends": event.id}
         yield replace(event, id=derive_id("amendment", event.id), kind="tool_amendment", data=data)
     elif event.kind in RESULT_KINDS and event.witnesses != CLI:
         call = store.related("tool_call", event.session, event.data.get("callId"))

@@ -6,7 +6,7 @@ Arguments are plain JSON. Every verb takes `id`, for the new event.
     observe                kind, its fields, seq
     invalidate, tombstone  target, reason, disclosure, author, anchors
     check, clear           the same, with the reason optional
-    skill                  the fields of a skill event, session, harness
+    skill                  the fields of a skill event
 """
 
 import json
@@ -71,11 +71,6 @@ def write(writer: Writer, verb: str, arguments: Mapping[str, Any], origin: Origi
     """Call it in a transaction. If it raises InvalidInput, nothing was written."""
     store = writer.store
     id, kind, data = _draft(writer.schema, verb, arguments)
-    if verb == "skill":
-        if arguments.get("session") not in (None, origin.session):
-            origin = origin._replace(session=arguments["session"], turn=None, agent=None)
-        known = store.value("SELECT harness FROM sessions WHERE id = ?", origin.session)
-        origin = origin._replace(harness=arguments.get("harness") or known or origin.harness)
     for name, value in (("--id", id), ("The session", origin.session)):
         if value is not None and not writer.is_id(value):
             raise InvalidInput(f"{name} must be 1 to 128 letters, digits and _.:- and must not be a secret.")

@@ -72,9 +72,6 @@ def retraction_data(schema: Schema, action: str, arguments: Mapping[str, Any]) -
 def skill_data(schema: Schema, arguments: Mapping[str, Any]) -> dict[str, Any]:
     given = dict(arguments)
     value = given.pop("value", None)
-    for key in ("session", "harness"):
-        if (text := given.pop(key, None)) is not None:
-            checked_text(flag_name(key), text, schema.context[key])
     data = _checked("a skill event", schema.fields("skill"), given)
     for key in ("skill", "event", *_SKILL_EVENT_NEEDS.get(data.get("event", ""), ())):
         if key not in data:

@@ -56,7 +56,7 @@ def trace(projection: Projection, key: str, paths: set[str], limit: int | None) 
     ]
     for event in sorted(observed, key=lambda event: event.time)[-(limit or 0) :]:
         matched.setdefault(event.id, Step(event, "subject"))
-    steps = list(matched.values())
+    steps = sorted(matched.values(), key=lambda step: step.via != "id")
     return Trace(steps, _chain(projection, steps), bool(limit and len(observed) > limit))
 
 

@@ -1,0 +1,130 @@
+import hashlib
+import os
+import subprocess
+
+import pytest
+
+from otel_journal.errors import InvalidInput
+from otel_journal.journal.authoring import check
+from otel_journal.schema import load_schema
+from tests.rig.home import bash, made_up_token, prompt
+
+
+def commit(home):
+    git = ["git", "-c", "user.name=dev", "-c", "user.email=dev@example.com"]
+    subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "One"], check=True)
+    return subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True, check=True).stdout.strip()
+
+
+def anchors(*refs):
+    return [word for ref in refs for word in ("--anchor", ref)]
+
+
+def test_a_call_is_cited_in_one_step_and_never_the_record_call_itself(cli):
+    read = bash("", "c2", tool_name="Read", tool_input={"file_path": "a.py"})
+    running = bash("otel-journal record --kind finding --claim x", "c4")[0]
+    cli.home.drop(prompt(), *bash("pytest -q", error="Exit code 1"), *read, *bash("otel-journal show", "c3"), running)
+    test, reading = cli.home.events("tool_call")[:2]
+    refs = ["last:Bash", "last:bash", test.id, test.id[:8], "c1", "last"]
+    assert cli.record("f", *anchors(*(f"tool_use:{ref}" for ref in refs)), session="s1").stderr == ""
+    cited = cli.one("f")["anchors"]
+    assert [(a["status"], a["event"], a["outcome"]) for a in cited] == [
+        *[("verified", test.id, "failed")] * 5,
+        ("verified", reading.id, "ok"),
+    ]
+    assert "verified  Bash [failed (1)] pytest -q" in cli("show", "--kind", "finding").stdout
+    cli.record("later", *anchors("tool_use:c1", f"runtime:{test.id}"), session="another")
+    assert [a["event"] for a in cli.one("later")["anchors"]] == [test.id, test.id]
+
+
+def test_last_is_the_authors_own_call(cli):
+    cli.home.drop(prompt(), *bash("make"), *bash("ls", "c2", agent_id="helper"), bash("./note.sh", "c3")[0])
+    cli.home.drop(*bash("pwd", "c9", session_id="s2"))
+    cli.record("f", *anchors("tool_use:last"), session="s1")
+    assert cli.one("f")["anchors"][0]["cited"]["command"] == "make"
+
+
+def test_files_keep_a_hash_and_commits_are_looked_up(cli, monkeypatch):
+    (cli.home.project / "src").mkdir()
+    (cli.home.project / "src/a.py").write_text("def total():\n    pass\n")
+    os.mkfifo(cli.home.project / "pipe")
+    head = commit(cli.home)
+    monkeypatch.chdir("src")
+    cli.record("f", *anchors("file:a.py:2", "file:src/a.py:total", "commit:HEAD", f"commit:{head[:8]}", "file:pipe"))
+    first, second, moving, short, pipe = cited = cli.one("f")["anchors"]
+    assert {anchor["status"] for anchor in cited} == {"verified"}
+    assert first["hash"] == second["hash"] == hashlib.sha256(b"def total():\n    pass\n").hexdigest()
+    assert (first["path"], moving["ref"], short["hash"], pipe.get("hash")) == ("src/a.py", head, head, None)
+
+
+def test_what_leads_nowhere_is_stored_with_a_warning(cli):
+    cli.record("other")
+    (cli.home.project / "a.py").write_text("x\n")
+    dangling = ["tool_use:nope", "tool_use:last", "tool_use:other", "file:b.py", "file:a.py:9", "commit:--all"]
+    dangling += ["environment:other", f"runtime:{'0' * 32}"]
+    unchecked = ["url:https://example.com/a:b", "runtime:FLAG=on", "message:in chat", "visual:v2", "external:RFC 1"]
+    done = cli.record("f", *anchors(*dangling, *unchecked), "--influence", "journal:decisive:gone")
+    assert done.stdout == "recorded f\n"
+    assert done.stderr.count("is dangling") == len(dangling) + 1
+    assert [a["status"] for a in cli.one("f")["anchors"]] == ["dangling"] * 8 + ["unchecked"] * 5
+
+
+def test_bad_input_is_a_usage_error_that_names_the_fix(cli):
+    cli.record("taken")
+    for arguments, message in [
+        (["--kind", "decision", "--reversibility", "hard"], "says nothing. Give one or more of --question"),
+        (["--kind", "finding", "--claim", "  "], "says nothing"),
+        (["--kind", "constraint", "--scope", "redis"], "needs --statement"),
+        (["--kind", "finding", "--chosen", "x"], "--chosen is not a field of finding"),
+        (["--kind", "finding", "--claim", "x", "--scope", "all"], "one of machine, workspace, general"),
+        (["--kind", "finding", "--claim", "x" * 2001], "the limit is 2000"),
+        (["--kind", "finding", "--claim", "x", "--anchor", "file:"], "--anchor takes TYPE:REF"),
+        (["--kind", "finding", "--claim", "x", "--influence", "url:decisive"], "TYPE:ROLE:REF"),
+        (["--kind", "finding", "--claim", "x", "--id", "taken"], "is taken"),
+        (["--kind", "finding", "--claim", "x", "--id", "a", "--supersedes", "a"], "itself"),
+        (["--kind", "finding", "--claim", "x", "--id", made_up_token()], "must not be a secret"),
+    ]:
+        assert message in cli("record", *arguments, code=2).stderr
+    cli("observe", "--kind", "void", code=2)
+    assert cli.ids("show") == ["taken"]
+
+
+def test_the_author_hears_what_privacy_took(cli):
+    done = cli.record("f", "--anchor", f"file:{made_up_token()}", text=f"The key is {made_up_token()}")
+    assert "Redacted before it was stored: github" in done.stderr
+    assert made_up_token() not in done.stderr
+    assert made_up_token().encode() not in cli.home.bytes_at_rest()
+    cli.home.configure('[journal]\nprofile = "metadata"\n')
+    assert "profile does not keep --claim" in cli.record("bare", "--anchor", "url:x").stderr
+    for reader in (["show"], ["digest", "--level", "team"], ["decay"], ["trace", "bare"], ["compact"]):
+        assert cli(*reader).stdout
+
+
+def test_environment_and_path_claim_describe_the_project(cli):
+    project = cli.home.project
+    (project / "uv.lock").touch()
+    (project / ".venv").mkdir()
+    (project / ".venv/pyvenv.cfg").write_text("home = /opt/python\r\nversion_info = 3.9.7\r\n")
+    cli("observe", "--kind", "environment", "--id", "e", "--flags=-X dev")
+    cli("observe", "--kind", "environment", "--id", "other", "--interpreter", "zig")
+    cli("observe", "--kind", "path_claim", "--id", "p")
+    seen = cli.one("e")
+    assert (seen["provenance"], seen["data"]["version"], seen["data"]["packageManager"]) == ("cli", "3.9.7", "uv")
+    assert seen["data"]["interpreter"].endswith("shop/.venv/bin/python")
+    assert cli.one("other")["data"].keys() == {"interpreter", "platform"}
+    assert cli.one("p")["data"] == {"checkout": str(project), "branch": "main"}
+
+
+def test_the_schema_holds_skill_events_to_its_vocabulary():
+    schema = load_schema()
+    check(schema, "skill", {"skill": "ship", "event": "signal", "name": "hitl.rejected", "value": "2", "run": None})
+    for arguments in (
+        {"event": "start"},
+        {"skill": "ship", "event": "outcome"},
+        {"skill": "ship", "event": "outcome", "status": "merged"},
+        {"skill": "ship", "event": "signal", "name": "made.up"},
+        {"skill": "ship", "event": "start", "reason": "see /srv/shop"},
+        {"skill": "ship", "event": "start", "value": "nan"},
+    ):
+        with pytest.raises(InvalidInput):
+            check(schema, "skill", arguments)
