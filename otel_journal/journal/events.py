@@ -1,9 +1,12 @@
-"""The event model, and the ids under which two witnesses of one event meet."""
+"""The event model."""
 
-import hashlib
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
+
+from otel_journal.journal.event_ids import RESULT_KINDS as RESULT_KINDS
+from otel_journal.journal.event_ids import derive_id as derive_id
+from otel_journal.journal.event_ids import event_id as event_id
 
 SECOND = 1_000_000_000
 
@@ -17,9 +20,6 @@ PROVENANCES = {HOOK: "hook", TRANSCRIPT: "transcript", CLI: "cli"}
 INFERRED = 0  # Worked out from another event.
 REPORTED = 1  # Read from a transcript.
 DIRECT = 2  # Given by the hook or command that exists to say it.
-
-# A call has one result. Its outcome decides which of these kinds it is.
-RESULT_KINDS = ("tool_result", "tool_failure")
 
 
 @dataclass(slots=True)
@@ -43,21 +43,6 @@ class Event:
     @property
     def provenance(self) -> str:
         return next(name for bit, name in PROVENANCES.items() if self.witnesses & bit)
-
-
-def derive_id(*parts: str | None) -> str:
-    text = "\0".join(part or "" for part in parts)
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()
-
-
-def event_id(kind: str, session: str | None, key: str | None) -> str:
-    """The id of the one event of this kind that belongs to `key` in a session.
-
-    The key is the call id for tool_call, a result and task_notification; the turn id for prompt, turn_end,
-    interrupt and an api_failure that ends the turn; the subagent's id for subagent_start and subagent_stop.
-    A model_response has no session here, since forks copy it.
-    """
-    return derive_id("tool_result" if kind in RESULT_KINDS else kind, session, key)
 
 
 def iso_time(nanoseconds: int) -> str:

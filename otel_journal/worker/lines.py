@@ -68,7 +68,7 @@ class Lines:
 def open_lines(path: Path, position: int = 0, mark: Mark | None = None) -> Iterator[Lines]:
     """At `position`, or at 0 if what was read before is no longer there. Raises OSError for a damaged archive."""
     with path.open("rb", buffering=_BUFFER_BYTES) as file:
-        if not file.peek(4).startswith(_ZSTD_MAGIC):
+        if file.read(len(_ZSTD_MAGIC)) != _ZSTD_MAGIC:
             last = _bytes_before(file, position, mark)
             if not last:
                 file.seek(0)

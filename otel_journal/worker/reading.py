@@ -63,8 +63,16 @@ class Reading:
     Two processes may read one file at once: sightings merge, and either's bookmark is true of the journal.
     """
 
-    def __init__(self, intake: Intake, *, send: bool, progress: Callable[[int], None] = lambda done: None) -> None:
-        """`progress` is told how many bytes of the present file are done."""
+    def __init__(
+        self,
+        intake: Intake,
+        *,
+        send: bool,
+        keep: Callable[[Event], bool] | None = None,
+        progress: Callable[[int], None] = lambda done: None,
+    ) -> None:
+        """`keep` is asked just before an event is stored. `progress` is told how many bytes of a file are done."""
+        self._keep = keep
         self.added = 0
         self._intake = intake
         self._send = send
@@ -110,12 +118,9 @@ class Reading:
         if self._events or self._rows:
             with self._intake.store.transaction():
                 if self._events:
-                    self.added += self._store(self._events)
+                    self.added += self._intake.add(filter(self._keep, self._events), send=self._send)
                 self._intake.store.db.executemany(_SAVE, self._rows)
         self._events, self._responses, self._rows, self._bytes = [], {}, [], 0
-
-    def _store(self, events: list[Event]) -> int:
-        return self._intake.add(events, send=self._send)
 
     def _take(self, events: Iterable[Event], bookmark: Bookmark) -> bool:
         for event in events:

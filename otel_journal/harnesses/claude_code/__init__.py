@@ -1,6 +1,7 @@
 """Claude Code."""
 
-from otel_journal.harnesses.base import Harness
+from otel_journal.harnesses.base import Harness, Transcripts
+from otel_journal.harnesses.claude_code import files, transcript
 from otel_journal.harnesses.claude_code.hooks import HANDLERS, from_hook
 
 CLAUDE_CODE = Harness(
@@ -12,4 +13,14 @@ CLAUDE_CODE = Harness(
     hook_events=tuple(HANDLERS),
     session_variable="CLAUDE_CODE_SESSION_ID",
     from_hook=from_hook,
+    transcripts=Transcripts(
+        history=files.history,
+        of_hook=files.of_hook,
+        recognises=transcript.recognises,
+        reader=transcript.Reader,
+        skipped=transcript.SKIPPED,
+        companions=files.companions,
+        at_rest=transcript.at_rest,
+    ),
+    floor_events=("SessionStart", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch"),
 )

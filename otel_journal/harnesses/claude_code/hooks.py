@@ -39,10 +39,15 @@ def _copy(kind: str, key: str | None = None, constants: dict[str, str] | None = 
     ]
 
 
+def _session_started(payload: Payload) -> Iterator[Event]:
+    is_first = payload.get("source") in ("startup", "fork", "clear")
+    yield _event(payload, "session_start", tools.FIRST_START if is_first else None, {"source": payload.get("source")})
+
+
 def _prompt(payload: Payload) -> Iterator[Event]:
     text = payload.text("prompt") or ""
     if notification := tools.notification_data(text):
-        yield _event(payload, "task_notification", notification["callId"], notification)
+        yield _event(payload, "task_notification", notification["callId"] or payload.text("prompt_id"), notification)
     else:
         yield _event(payload, "prompt", payload.text("prompt_id"), {"text": text, "length": len(text)})
 
@@ -130,7 +135,7 @@ def _subagent_stopped(payload: Payload) -> Iterator[Event]:
 
 # `install` registers exactly these. A hook on WorktreeCreate would break `--worktree`.
 HANDLERS: dict[str, Handler] = {
-    "SessionStart": _copy("session_start", source="source"),
+    "SessionStart": _session_started,
     "SessionEnd": _copy("session_end", reason="reason"),
     "UserPromptSubmit": _prompt,
     "UserPromptExpansion": _typed_command,
@@ -146,7 +151,7 @@ HANDLERS: dict[str, Handler] = {
     "PermissionDenied": _denied,
     "SubagentStart": _copy("subagent_start", "agent_id", agentId="agent_id", agentType="agent_type"),
     "SubagentStop": _subagent_stopped,
-    "PostCompact": _copy("compact", reason="trigger"),
+    "PostCompact": _copy("compact", "prompt_id", reason="trigger"),
     "TaskCreated": _copy("task", None, {"status": "created"}, taskId="task_id", title="task_subject"),
     "TaskCompleted": _copy("task", None, {"status": "completed"}, taskId="task_id", title="task_subject"),
     "PostModelSwitch": _copy("model_change", model="to_model", previousModel="from_model"),

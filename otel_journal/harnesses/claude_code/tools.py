@@ -30,10 +30,15 @@ _TOOLS: dict[str, tuple[str | None, dict[str, str]]] = {
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b")
 _DENIAL = re.compile(
     r"Permission (?:to use|for) .*denied|PreToolUse:\S+ hook error|Claude requested permissions"
-    r"|Auto mode is unavailable|The user doesn't want to (?:proceed|take this action)|[^\n]* (?:needs|requires) approval",
+    r"|Auto mode is unavailable|The user doesn't want to (?:proceed|take this action)"
+    r"|[^\n]* (?:needs|requires?) approval",
     re.DOTALL,
 )
+_IN_BACKGROUND = re.compile(r"Command (?:running in|was .{0,80}) background.{0,20}ID|Async agent launched")
 _NOTIFICATION = "<task-notification>"
+_INTERRUPTION = "[Request interrupted by user"
+# The key of the session_start that begins a session. A resume is another event.
+FIRST_START = "first"
 
 
 def call_data(tool: Any, call_id: str | None, tool_input: Any) -> dict[str, Any]:
@@ -84,18 +89,37 @@ def reply_data(reply: str) -> dict[str, Any]:
     return denial_data(reply) if _DENIAL.match(reply[:5000]) else {}
 
 
+def transcript_ending(tool: str | None, block: dict[str, Any], details: Any, line: dict[str, Any]) -> dict[str, Any]:
+    """How a call ended, from its `tool_result` block, the `toolUseResult` beside that, and their line."""
+    if block.get("is_error") is not True:
+        if isinstance(details, dict):
+            return success_data(tool, details)
+        # A subagent's results have only the text that its model got.
+        reply = text_of(block.get("content")) or ""
+        if _IN_BACKGROUND.match(reply):
+            return {"outcome": "unknown" if tool == "Bash" else "ok", "background": True}
+        return {"outcome": "ok", "summary": reply if tool in ("Bash", "Agent", "Task") else None}
+    reply = text_of(block.get("content")) or ""
+    if reply.startswith(_INTERRUPTION) or (_EXIT_CODE.match(reply) and _INTERRUPTION in reply[:100]):
+        return {"outcome": "unknown", "errorType": "interrupted"}
+    decision = as_dict(line.get("permissionDecision")).get("decision")
+    if line.get("toolDenialKind") or decision == "reject":
+        return denial_data(reply)
+    return (reply_data(reply) if decision is None or reply.startswith("<") else {}) or failure_data(reply)
+
+
 def notification_data(prompt: str) -> dict[str, Any] | None:
     """The harness tells the model that background work ended in the shape of a prompt. None for a real one."""
     if not prompt.lstrip().startswith(_NOTIFICATION):
         return None
-    code = re.search(r"exit code (-?\d{1,9})\)?$", _tag(prompt, "summary") or "")
-    outcome = {"completed": "ok", "failed": "failed"}.get(_tag(prompt, "status") or "", "unknown")
+    code = re.search(r"exit code (-?\d{1,9})\)?$", tag(prompt, "summary") or "")
+    outcome = {"completed": "ok", "failed": "failed"}.get(tag(prompt, "status") or "", "unknown")
     return {
-        "callId": _tag(prompt, "tool-use-id"),
+        "callId": tag(prompt, "tool-use-id"),
         "outcome": outcome,
         "errorType": ("exit_code" if code else "tool_error") if outcome == "failed" else None,
         "exitCode": int(code[1]) if code else None,
-        "text": _tag(prompt, "summary"),
+        "text": tag(prompt, "summary"),
     }
 
 
@@ -106,6 +130,6 @@ def text_of(content: Any) -> str | None:
     return "\n".join(filter(None, (as_text(as_dict(block).get("text")) for block in as_list(content)))) or None
 
 
-def _tag(text: str, name: str) -> str | None:
+def tag(text: str, name: str) -> str | None:
     inner, closed, _ = text.partition(f"<{name}>")[2].partition(f"</{name}>")
     return inner if closed else None
