@@ -10,9 +10,11 @@ import click
 from otel_journal.caller import find_session
 from otel_journal.cli.options import workspace_option
 from otel_journal.cli.reading import Reading, all_option, open_reading, session_option, since_option, why_empty
+from otel_journal.cli.review import review_session
 from otel_journal.cli.terminal import plain
 from otel_journal.errors import InvalidInput
 from otel_journal.journal.queries.selection import Session, get_session
+from otel_journal.journal.queries.session import load_session
 from otel_journal.schema import PROFILES, load_schema
 
 
@@ -54,7 +56,9 @@ def report(
         is_overview = workspace or everywhere or since is not None
         chosen = selection.session or (None if is_overview else _own_or_last_session(reading))
         if chosen:
-            page = session_page(store, chosen, lens, sample=config["export.synthetic"])
+            record = load_session(store, chosen)
+            findings = review_session(reading.intake, record)
+            page = session_page(store, record, findings, lens, sample=config["export.synthetic"])
         else:
             page = workspace_page(selection, lens, sample=config["export.synthetic"])
             if not any(selection.sessions()):

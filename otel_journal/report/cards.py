@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from otel_journal.cli.timeline import call_subject
+from otel_journal.journal import lookup
 from otel_journal.journal.events import Event
 from otel_journal.journal.projection import HEADLINES, Entry, Evidence, Projection
 from otel_journal.journal.queries.selection import get_session, short_id
@@ -66,7 +67,7 @@ class Cards:
         evidence = (e for e in self._projection.evidence(entry.event) if not (e.ref and self._lens.hides(e.ref)))
         return Card(
             event,
-            self._lens.context("uid", event.id),
+            lookup.short_id(event.id) if self._lens.context("uid", event.id) else None,
             headline and data[headline],
             [(label, value if isinstance(value, list) else [value]) for label, value in fields],
             _state(entry),

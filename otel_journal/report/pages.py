@@ -3,14 +3,16 @@
 from itertools import islice
 from typing import Any
 
+from otel_journal.analysis.review import Finding
 from otel_journal.journal.calls import OUTCOMES
 from otel_journal.journal.projection import ENTRY_KINDS, Projection
 from otel_journal.journal.queries.selection import Selection, Session, short_id
-from otel_journal.journal.queries.session import SessionRecord, load_session
+from otel_journal.journal.queries.session import SessionRecord
 from otel_journal.journal.queries.totals import file_uses, outcome_counts, summarise_session
 from otel_journal.journal.store import Store
 from otel_journal.report.cards import Cards
 from otel_journal.report.chart import request_chart, session_chart
+from otel_journal.report.findings import notes_of
 from otel_journal.report.lens import Lens
 from otel_journal.report.links import Links
 from otel_journal.report.render import render
@@ -19,13 +21,13 @@ from otel_journal.report.waterfall import Waterfall
 MAX_SESSIONS = 200
 
 
-def session_page(store: Store, session: Session, lens: Lens, *, sample: bool = False) -> str:
-    whole = load_session(store, session)
+def session_page(store: Store, whole: SessionRecord, findings: list[Finding], lens: Lens, *, sample: bool) -> str:
+    session = whole.session
     record = lens.record(whole)
     projection = Projection(store, session.workspace)
     cards = Cards(projection, lens).of([projection.of(event) for event in whole.of_kind(*ENTRY_KINDS)])
     waterfall = Waterfall(record, cards)
-    links = Links(waterfall, cards)
+    notes = notes_of(findings, lens)
     prompts = [prompt.data["text"] for turn in record.turns if (prompt := turn.prompt) and "text" in prompt.data]
     name = _session_name(store, session, lens)
     return render(
@@ -35,20 +37,22 @@ def session_page(store: Store, session: Session, lens: Lens, *, sample: bool = F
         title=prompts[0] if prompts else f"Session {name}",
         name=name,
         session=record.session,
-        repository=_repository(store, session.workspace, lens),
+        place=_repository(store, session.workspace, lens) or lens.context("repository", session.folder),
         branches=_values(record, "branch"),
         models=_values(record, "model"),
         turns=record.turns,
         outcomes=outcome_counts(record.calls),
         sections=waterfall.sections,
         cards=cards,
-        links=links,
+        findings=notes,
+        has_actions=any(call.call.data.keys() & {"command", "reads", "writes"} for call in whole.calls),
+        links=Links(waterfall, cards, notes),
         files=file_uses(record.calls, lambda _: record.session),
         chart=request_chart(record.of_kind("model_response")),
     )
 
 
-def workspace_page(selection: Selection, lens: Lens, *, sample: bool = False) -> str:
+def workspace_page(selection: Selection, lens: Lens, *, sample: bool) -> str:
     store = selection.store
     sessions = list(islice(selection.sessions(), MAX_SESSIONS + 1))
     summaries = [summarise_session(selection, session) for session in sessions[:MAX_SESSIONS]]

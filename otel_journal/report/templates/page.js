@@ -19,6 +19,7 @@ function setUpTimeline(timeline) {
   const handle = (stop) => stop.querySelector(":scope > summary") ?? stop;
   const isShown = (stop) => !stop.hidden && (!stop.matches(".row") || stop.closest(".turn").open);
   let texts;
+  let revealed;
   let current = null;
 
   // Tab would take thousands of presses to cross the rows, so it stops only at the current one.
@@ -66,8 +67,9 @@ function setUpTimeline(timeline) {
   }
 
   // A link must lead somewhere even if its row is filtered out or folded away.
-  function reveal(hash) {
-    const stop = byId(hash.slice(1));
+  function reveal() {
+    revealed = location.hash;
+    const stop = byId(revealed.slice(1));
     if (!stop?.matches(".turn, .row")) return;
     if (stop.hidden) {
       [filter.value, notable.checked, models.checked] = ["", false, true];
@@ -75,7 +77,7 @@ function setUpTimeline(timeline) {
     }
     stop.closest(".turn").open = true;
     if (stop.matches("details")) stop.open = true;
-    requestAnimationFrame(() => go(stop, "center"));
+    go(stop, "center");
   }
 
   for (const control of [filter, notable, models]) control.addEventListener("input", applyFilter);
@@ -90,9 +92,15 @@ function setUpTimeline(timeline) {
     for (const turn of turns) turn.open = open;
     fold.textContent = open ? "Fold turns" : "Unfold turns";
   });
-  document.addEventListener("click", ({ target }) => reveal(target.closest("a[href]")?.hash ?? ""));
-  addEventListener("hashchange", () => reveal(location.hash));
-  reveal(location.hash);
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("a[href]");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    location.hash = link.hash;
+    reveal();
+  });
+  addEventListener("hashchange", () => location.hash !== revealed && reveal());
+  addEventListener("load", reveal);
 
   // Elsewhere the arrows scroll, as ever.
   timeline.addEventListener("keydown", (event) => {

@@ -1,0 +1,56 @@
+"""How a session's page scales from 500 calls to 5,000: writing it, opening it in Chromium, and using it."""
+
+import resource
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from tests.report.browser import chromium
+from tests.report.sample import long_story
+from tests.rig.home import Home
+
+SIZES = (500, 5000)
+ROUNDS = 3
+KEY_PRESSES = 20
+TARGETS = {"write": 10, "open": 10, "key press": 2}
+PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+
+
+def write(home: Home) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    home.run("report", "--out", home.path / "report.html")
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def use(browser, home: Home) -> tuple[float, float]:
+    with browser.new_page() as page:
+        start = time.perf_counter()
+        page.goto((home.path / "report.html").as_uri())
+        page.evaluate(PAINTED)
+        opening, presses = time.perf_counter() - start, []
+        for _ in range(KEY_PRESSES):
+            start = time.perf_counter()
+            page.keyboard.press("j")
+            page.evaluate(PAINTED)
+            presses.append(time.perf_counter() - start)
+        return opening, median(presses)
+
+
+def main() -> None:
+    program = shutil.which("chromium") or sys.exit("chromium is not on PATH.")
+    with tempfile.TemporaryDirectory() as folder, chromium(program, folder) as browser:
+        homes = [long_story(Home(Path(folder) / str(size)), size).home for size in SIZES]
+        rounds = [[(write(home), *use(browser, home)) for home in homes] for _ in range(ROUNDS)]
+    for column, (name, target) in enumerate(TARGETS.items()):
+        small, large = (median(times[size][column] for times in rounds) for size in (0, 1))
+        print(f"report, {name}: {large / small:.1f}x for 10x the calls (target {target}x or less; {large:.3f} s)")
+
+
+if __name__ == "__main__":
+    main()

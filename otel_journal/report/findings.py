@@ -1,0 +1,29 @@
+"""A review's findings as a page shows them. The review reads the whole record, so its words pass the lens here."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from otel_journal.analysis.review import TITLES, Finding
+from otel_journal.report.lens import Lens
+
+
+class Note(NamedTuple):
+    number: int
+    title: str
+    summary: str | None
+    turn: int | None
+    events: list[str]  # The entry and the calls behind it
+
+
+def notes_of(findings: Iterable[Finding], lens: Lens) -> list[Note]:
+    shown = (finding for finding in findings if not (finding.entry and lens.hides(finding.entry.id)))
+    return [_note(number, finding, lens) for number, finding in enumerate(shown, 1)]
+
+
+def _note(number: int, finding: Finding, lens: Lens) -> Note:
+    entries = [finding.entry] if finding.entry else []
+    names_hidden = any(lens.hides(anchor.get("ref", "")) for e in entries for anchor in e.data.get("anchors", ()))
+    # A summary quotes paths and commands, so it has the class of what a person typed.
+    summary = None if names_hidden else lens.value("prompt", "text", finding.summary)
+    events = [event.id for event in (*entries, *(call.call for call in finding.calls))]
+    return Note(number, TITLES[finding.kind], summary, finding.turn.number if finding.turn else None, events)

@@ -1,0 +1,30 @@
+"""Remakes docs/report.png from a made-up session: `python -m scripts.screenshot`.
+
+It needs `chromium` on PATH. The picture in the repository has the fonts Inter and JetBrains Mono.
+"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.report.browser import chromium
+from tests.report.sample import cart_story
+from tests.rig.home import CHECKOUT, Home
+
+
+def main() -> None:
+    program = shutil.which("chromium") or sys.exit("chromium is not on PATH.")
+    with tempfile.TemporaryDirectory() as folder:
+        home, report = Home(Path(folder) / "home"), Path(folder) / "report.html"
+        home.configure("[export]\nsynthetic = true\n")
+        cart_story(home)
+        home.run("report", "--out", report, env={"TZ": "UTC"})
+        with chromium(program, home.path) as browser:
+            page = browser.new_page(viewport={"width": 1400, "height": 1100}, color_scheme="light")
+            page.goto(report.as_uri())
+            page.screenshot(path=CHECKOUT / "docs/report.png")
+
+
+if __name__ == "__main__":
+    main()

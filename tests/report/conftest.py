@@ -1,0 +1,46 @@
+import pytest
+from click.testing import CliRunner
+
+from otel_journal.cli import main
+from tests.report.browser import chromium
+from tests.rig.tools import need
+
+
+@pytest.fixture
+def report(at_home):
+    """Runs `report` in this process, and gives the page."""
+
+    def run(*arguments):
+        result = CliRunner().invoke(main, ["report", "--out", "-", *arguments], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with chromium(need("chromium"), tmp_path_factory.mktemp("browser")) as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a page from a file. The test fails if it asks for anything else, or Chromium complains of it."""
+    pages, complaints = [], []
+
+    def open_page(html, **options):
+        path = tmp_path / f"page-{len(pages)}.html"
+        path.write_text(html, encoding="utf-8")
+        page = browser.new_page(**options)
+        pages.append(page)
+        page.on("request", lambda request: request.url == path.as_uri() or complaints.append(request.url))
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda problem: complaints.append(problem))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert complaints == []
