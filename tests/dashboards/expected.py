@@ -187,7 +187,10 @@ def log_panels(everything, heartbeats, view, version):
         "Evidence": (claims, ["evidence"], len),
         "Decision feed": table(
             of("decision"),
-            Question="text", Chosen="chosen", Rationale="rationale", Reversibility="reversibility",
+            Question="text",
+            Chosen="chosen",
+            Rationale="rationale",
+            Reversibility="reversibility",
             **{"Evidence": "evidence", "Entry": "id", **place},
         ),
         "One-way decisions that stand": table(one_way, Question="text", Chosen="chosen", **place),

@@ -10,8 +10,10 @@ from click.testing import CliRunner
 
 from dashboards.builder.files import files
 from otel_journal.cli import main
+from otel_journal.otlp.signals import LOGS
 from tests.dashboards.servers import gate
 from tests.dashboards.shipped import FILES, STACK, boards, panels
+from tests.rig.collector import PRODUCTION, TOKEN, Collector
 from tests.rig.tools import BUILD, REPOSITORY, need, unavailable
 
 BACKENDS = ("loki", "victorialogs")
@@ -105,6 +107,16 @@ def test_alert_rules_pass_their_promtool_tests():
 def test_the_collector_accepts_the_config_for_loki_and_tempo(tmp_path):
     done = gate(tmp_path, "to-loki-tempo.yaml").validate()
     assert done.returncode == 0, done.stderr
+
+
+def test_the_collector_takes_both_tokens_while_one_is_being_replaced(tmp_path, sink):
+    env = {"AGENT_JOURNAL_PREVIOUS_TOKEN": "made-up-before"}
+    with Collector(tmp_path, PRODUCTION, STACK / "two-tokens.yaml", backend=sink.url, env=env) as collector:
+        verdicts = [
+            collector.send(LOGS.request_class(), headers={"Authorization": f"Bearer {token}"}).verdict
+            for token in (TOKEN, "made-up-before", "made-up-never")
+        ]
+    assert verdicts == ["accepted", "accepted", "held"]
 
 
 def compose_command():
