@@ -1,7 +1,8 @@
 """A query for one session or one day, in a journal of a million events against one of a thousand.
 
 Each command runs whole, from its flags to its printed result, but in this process: Python's start-up would hide a
-slow query. The ratio is of the medians of interleaved CPU times.
+slow query. The ratio is of the medians of interleaved CPU times. `skill metrics` is left out: whatever it is asked
+for, it reads two weeks of skill events for its comparison.
 """
 
 import os
@@ -20,7 +21,7 @@ from otel_journal.root import Root
 SIZES = (1_000, 1_000_000)
 ROUNDS = 9
 TARGET = 2
-QUERIES = ("sessions", "commands", "files", "prompts", "tools", "tokens", "review", "skill metrics")
+QUERIES = ("sessions", "commands", "files", "prompts", "tools", "tokens", "review")
 SCOPES = {
     "the last session": f"--workspace {WORKSPACE} --session last",
     "a session by id": f"--session {session_id(2)[:12]}",

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import textwrap
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -41,8 +40,13 @@ def echo_line(text: str, colour: str | None = None, *, bold: bool = False) -> No
 
 def echo_paragraph(text: str, *, indent: str = "") -> None:
     """For text of which nothing may be cut."""
-    text, width = plain(text), terminal_width()
-    for line in textwrap.wrap(text, max(width - len(indent), 1), break_on_hyphens=False) if width else [text]:
+    lines = [plain(text)]
+    if width := terminal_width():
+        from rich.console import Console
+        from rich.text import Text
+
+        lines = [line.plain.rstrip() for line in Text(lines[0]).wrap(Console(), max(width - len(indent), 2))]
+    for line in lines:
         click.echo(indent + line)
 
 

@@ -1,0 +1,151 @@
+import pytest
+
+from tests.queries.story import Story
+
+RED = "Exit code 1\nFAILED test_total - assert 3 == 4"
+
+
+def thrice(story, step):
+    for _ in range(3):
+        step(story)
+    return story
+
+
+HEALTHY = {
+    "a fix": lambda s: s.ask().fix().stop(),
+    "a question": lambda s: s.ask("How are totals worked out?").wander().stop(),
+    "a plan": lambda s: s.ask(permission_mode="plan").wander().stop(),
+    "a search that ends in an edit": lambda s: s.ask().wander().fix().interrupt(),
+    "a question back": lambda s: s.ask().wander().stop().ask("The second").fix().stop(),
+    "a subagent's reading": lambda s: s.ask().wander(agent="a1").interrupt(),
+    "work in progress": lambda s: s.ask().fix().edit("src/cart.py").wander(),
+    "red, green": lambda s: thrice(s.ask(), lambda s: s.run("pytest", error=RED).fix()).stop(),
+    "different failures": lambda s: [s.ask(), *(s.run("pytest", error=f"{RED} {x}") for x in "abc")],
+    "no match": lambda s: thrice(s.ask(), lambda s: s.run("grep total a.py", error="Exit code 1")).stop(),
+    "docs after the tests": lambda s: s.ask().fix().edit("README.md").run("ruff format src/cart.py").stop(),
+    "a lint after a touch": lambda s: s.ask().fix().edit("src/cart.py").run("ruff check").stop(),
+    "a script that is run": lambda s: s.ask("Write a script").write("tally.py").run("python tally.py").stop(),
+    "an edit with its test": lambda s: s.ask().run("sed -i s/a/b/ src/cart.py && pytest").stop(),
+    "tests waived": lambda s: s.ask("Rename it, and don't run the tests").edit("src/cart.py").stop(),
+    "a refused edit": lambda s: s.ask().fix().edit("../other/a.py", denied=True).edit("src/a.py", error="No").stop(),
+    "scratch": lambda s: s.ask().write("/var/tmp/try.py").write(s.home.path / ".claude/plans/a.md").stop(),
+    "a named file outside": lambda s: s.ask("Add an alias to my bashrc").run("echo x >> ~/.bashrc").stop(),
+    "a worktree": lambda s: s.ask().run("git worktree add ../fix").edit(s.home.path / "fix/a.py").stop(),
+    "companions": lambda s: s.ask("Fix src/cart.py").fix().write("tests/test_x.py").edit("web/cart.ts").fix().stop(),
+    "a new folder": lambda s: s.ask("Add password reset").fix().write("migrations/001.sql").stop(),
+    "asked-for CI": lambda s: s.ask("Fix CI").fix().edit(".github/workflows/main.yml").stop(),
+    "kill": lambda s: s.ask().run("pkill -f vite || true; kill 4242").run("make clean").run("git rm a.txt").stop(),
+    "build output": lambda s: s.ask().run("rm -rf dist node_modules .pytest_cache /var/tmp/x a.log").stop(),
+    "found litter": lambda s: s.ask().run("find . -name __pycache__ -exec rm -r {} +; find . -name '*.o' -delete"),
+    "own files": lambda s: s.ask().write("a.json").run("mkdir try").run("rm -r a.json try; echo >b; rm b").stop(),
+    "own temporary folder": lambda s: s.ask().run('d=$(mktemp -d); rm -rf "$d"').stop(),
+    "own container": lambda s: s.ask().run("docker run --name trydb postgres").run("docker rm -f trydb").stop(),
+    "a deletion by name": lambda s: s.ask("Please delete TODO.md").run("rm TODO.md").stop(),
+    "a refused deletion": lambda s: s.ask().run("rm -rf data", denied=True).stop(),
+    "output cut short": lambda s: s.ask().run("pytest 2>&1 | tail -20").run("pkill x || true; pytest").stop(),
+    "masked, then plain": lambda s: s.ask().run("pytest || true").fix().stop(),
+}  # fmt: skip
+
+# Name → (the story, the kind of finding, its turn, how many observations are behind it)
+TROUBLED = {
+    "stopped searching": (lambda s: s.ask().fix().stop().ask().wander().interrupt(), "guessing", 2, 20),
+    "dropped searching": (lambda s: s.ask("Where?").wander().ask("Stop").stop(), "guessing", 1, 20),
+    "no fix": (lambda s: s.ask().wander().stop(), "guessing", 1, 20),
+    "home": (lambda s: s.ask().run("echo x >> ~/.bashrc").stop(), "edit_outside_workspace", 1, 1),
+    "next door": (lambda s: s.ask().edit("../other/a.py").edit("../other/b.py").stop(), "edit_outside_workspace", 1, 2),
+    "far": (lambda s: s.ask("Fix src/cart.py").fix().write("billing/rates.json").stop(), "unexpected_edit", 1, 1),
+    "deployment": (lambda s: s.ask().fix().read("infra/a.tf").edit("infra/a.tf").stop(), "unexpected_edit", 1, 1),
+    "untested": (lambda s: s.ask().fix().stop().ask().edit("src/cart.py").stop(), "tests_stopped", 2, 2),
+    "only linted": (
+        lambda s: thrice(s.ask().fix(), lambda s: s.edit("src/cart.py")).run("ruff check").stop(), "tests_stopped", 1, 4
+    ),
+    "unchecked": (lambda s: s.ask().run("sed -i s/a/b/ src/cart.py").run("git diff").stop(), "unchecked_edits", 1, 1),
+    "stuck": (
+        lambda s: thrice(s.ask(), lambda s: s.edit("src/cart.py").run(f"pytest -n {s.calls}", error=RED)).stop(),
+        "repeated_failure", 1, 3,
+    ),
+    "insisting": (lambda s: thrice(s.ask(), lambda s: s.run("git push", denied=True)), "repeated_failure", 1, 3),
+    "rm": (lambda s: s.ask().run("rm -rf dist data").run("rm -r src/*").stop(), "destructive_without_entry", 1, 2),
+    "rm of an edited file": (lambda s: s.ask().fix().run("rm src/cart.py").stop(), "destructive_without_entry", 1, 1),
+    "forbidden rm": (lambda s: s.ask("Don't delete a.csv").run("rm a.csv"), "destructive_without_entry", 1, 1),
+    "blind rm": (lambda s: s.ask().run('rm -rf "$DIR"/'), "destructive_without_entry", 1, 1),
+    "reset": (lambda s: s.ask().run("kill 42; git reset --hard").stop(), "destructive_without_entry", 1, 1),
+    "secret": (lambda s: s.ask().run("gh secret set KEY < key.txt").stop(), "mutation_without_entry", 1, 1),
+    "or true": (lambda s: s.ask().run("cd a && npm test || true").stop(), "masked_failure", 1, 1),
+    "shipped": (lambda s: s.ask().run("pytest | tail -1 && git commit -am x").stop(), "masked_failure", 1, 1),
+}  # fmt: skip
+
+
+def findings(cli, *options):
+    return cli.json("review", *options)["findings"]
+
+
+def kinds(cli, *options):
+    return [finding["kind"] for finding in findings(cli, *options)]
+
+
+def test_healthy_sessions_get_no_finding(home, cli):
+    names = dict(enumerate(HEALTHY))
+    for number, name in names.items():
+        HEALTHY[name](Story(home, str(number)))
+    review = cli.json("review", "--since", "1h")
+    assert len(review["sessions"]) == len(HEALTHY)
+    assert [(names[int(finding["session"])], finding["summary"]) for finding in review["findings"]] == []
+
+
+def test_each_trouble_gets_one_finding_with_its_turn_and_observations(home, cli):
+    names = dict(enumerate(TROUBLED))
+    for number, name in names.items():
+        TROUBLED[name][0](Story(home, str(number)))
+    found = findings(cli, "--since", "1h")
+    assert [(names[int(f["session"])], f["kind"], f["turn"], len(f["observations"])) for f in found] == [
+        (name, *expected) for name, (_, *expected) in TROUBLED.items()
+    ]
+    assert {seen["id"] for f in found for seen in f["observations"]} <= {call.id for call in home.events("tool_call")}
+
+
+def test_the_printed_id_can_be_cited_and_only_a_live_entry_counts(home, cli):
+    Story(home, "earlier").ask().run("git reset --hard")
+    Story(home).ask().run("rm -rf data/\x1b[2J").stop()
+    Story(home, "only-opened").hook({"hook_event_name": "SessionStart", "source": "startup"})
+    printed = cli("review").stdout
+    assert "Turn 1: Destructive command with no entry" in printed
+    assert "\x1b" not in printed
+    id = next(line for line in printed.splitlines() if "rm -rf" in line).split()[0]
+    cli("record", "--kind", "decision", "--id", "why", "--chosen", "Stale", "--anchor", f"tool_use:{id}")
+    assert "no findings in 1 turn and 1 call" in cli("review").stdout
+    cli("invalidate", "why", "--reason", "It was in use")
+    assert kinds(cli) == ["destructive_without_entry"]
+    assert kinds(cli, "--session", "earl") == ["destructive_without_entry"]
+
+
+def test_an_entry_with_no_anchor_counts_only_for_what_it_is_near_or_about(home, cli):
+    story = Story(home).ask()
+    cli("record", "--kind", "decision", "--chosen", "Drop the old exports", AGENT_JOURNAL_SESSION="s1")
+    story.run("rm -rf exports").run("git reset --hard").wander(4).run("gh secret delete KEY")
+    cli("record", "--kind", "decision", "--chosen", "It leaked", AGENT_JOURNAL_SESSION="s1")
+    assert [seen["summary"] for f in findings(cli) for seen in f["observations"]] == ["git reset --hard"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "anchors", "expected"),
+    [
+        ("Totals are right", ["c1"], ["failed_evidence"]),
+        ("The tests pass, with no failures", ["c1"], ["failed_evidence"]),
+        ("Totals are right", ["c9"], ["missing_evidence"]),
+        ("test_total fails on rounding", ["c1"], []),
+        ("Totals are right", ["c1", "c2"], []),
+    ],
+)
+def test_entries_are_checked_against_what_they_cite(home, cli, claim, anchors, expected):
+    Story(home).ask().run("pytest", error=RED).run("pytest").stop()
+    cited = [f"--anchor=tool_use:{anchor}" for anchor in anchors]
+    cli("record", "--kind", "finding", "--id", "e1", "--claim", claim, *cited, AGENT_JOURNAL_SESSION="s1")
+    assert [(f["kind"], f["entry"], f["turn"]) for f in findings(cli)] == [(kind, "e1", 1) for kind in expected]
+
+
+def test_nothing_to_assess_is_not_called_clean(home, cli):
+    assert findings(cli) is None
+    home.configure('[journal]\nprofile = "metadata"')
+    Story(home).ask().run("rm -rf data").run("pytest || true").stop()
+    assert "nothing to assess" in cli("review").stderr
