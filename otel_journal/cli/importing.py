@@ -1,5 +1,6 @@
 """`import`."""
 
+import gc
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -49,6 +50,7 @@ def import_(paths: tuple[Path, ...], export: bool, as_json: bool) -> None:
             raise JournalError("--export needs a destination. Name one with `otel-journal install`.")
         importer = Importer(intake)
         files = importer.find(paths)
+        gc.set_threshold(100_000)  # Parsed lines hold no cycles, and scanning them is wasted.
         try:
             with _progress_bar(sum(files.values())) as progress:
                 summary = importer.run(files, progress)

@@ -18,6 +18,8 @@ from otel_journal.worker.transcripts import followed
 
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.record")
 _LINES_TO_RECOGNISE = 1000
+# Ids are random, so every batch touches the whole index. What a power cut undoes is read again, offsets and all.
+_BULK_PRAGMAS = ("cache_size = -49152", "temp_store = MEMORY", "synchronous = NORMAL", "wal_autocheckpoint = 16384")
 
 
 @dataclass
@@ -60,6 +62,8 @@ class Importer:
     def run(self, files: dict[Path, int], progress: Callable[[int], None] = lambda done: None) -> Summary:
         """`progress` is told how many bytes are done."""
         store, done = self._intake.store, 0
+        for pragma in _BULK_PRAGMAS:
+            store.db.execute(f"PRAGMA {pragma}")
         live = followed(store)
         history = Reading(self._intake, send=False, progress=lambda part: progress(done + part))
         # These lines are the worker's to send, and it will not read them again.

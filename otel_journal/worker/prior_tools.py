@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from otel_journal.harnesses.base import Transcripts, as_dict, as_list, as_text, as_time
-from otel_journal.journal.events import CLI, Event, derive_id
+from otel_journal.journal.events import CLI, DIRECT, REPORTED, Event, derive_id
 from otel_journal.journal.store import Store
 from otel_journal.journal.writer import Writer
 
@@ -94,9 +94,8 @@ class _Segment(_Log):
             raise ValueError("an unknown kind")
         if kind == "tool_call" and line.get("provenance") != "cli":
             data["input"] = _gist(data.get("input"))
-        return kind, {key: value for key, value in data.items() if schema.fields(kind).get(key, {}).get("flag")} | {
-            "sequence": line.get("sequence")
-        }
+        manual = {key for key, spec in schema.fields(kind).items() if spec.get("flag") or key == "sequence"}
+        return kind, {key: value for key, value in data.items() if key in manual}
 
     def _references(self, data: dict[str, Any]) -> dict[str, Any]:
         anchors = [{"type": a["type"], "ref": a["ref"], "status": "unchecked"} for a in as_list(data.get("anchors"))]
@@ -143,7 +142,10 @@ class _SkillLog(_Log):
         data = {key: line.get(key) for key in ("skill", "event", "operation", "status", "name", "value", "phase")}
         data |= {"reason": line.get("reason"), "run": line.get("run_id")}
         harness = _HARNESSES.get(line["adapter"], "other")
-        return [Event(derive_id("skill", name, str(number)), "skill", time, CLI, harness, session, data=data)]
+        # obs-derive read such a start from a transcript: it is more than the skill's own word.
+        rank = REPORTED if event == "start" and operation in _DERIVED else DIRECT
+        id = derive_id("skill", name, str(number))
+        return [Event(id, "skill", time, CLI, harness, session, data=data, rank=rank)]
 
 
 def _gist(tool_input: Any) -> str | None:

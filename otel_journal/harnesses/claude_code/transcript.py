@@ -14,6 +14,7 @@ from otel_journal.journal.events import INFERRED, REPORTED, SECOND, TRANSCRIPT, 
 SKIPPED = (b'{"type":"api-request',)
 
 _NAME = re.compile(r"[\w.:-]{1,128}", re.ASCII)
+_MODEL = re.compile(r"[\w.:@/\[\]-]{1,128}", re.ASCII)
 _VERSION = re.compile(r"[0-9][\w.+-]{0,63}", re.ASCII)
 # What the harness itself writes in the person's name. `<command-name>` comes first only for built-in commands.
 _NOT_PROMPTS = (
@@ -299,7 +300,8 @@ class Reader:
             if notification and notification["callId"] and not self.state.get("copying"):
                 yield self._event("task_notification", notification["callId"], notification)
         elif sent := as_dict(attachment.get("sent")):
-            self.state["model"] = _name(sent.get("model"))
+            model = as_text(sent.get("model")) or ""
+            self.state["model"] = model if _MODEL.fullmatch(model) else None
         elif isinstance(usage := as_dict(came := attachment.get("came")).get("usage"), dict):
             id = as_text(came.get("requestId")) or as_text(line.get("uuid"))
             yield self._response(id, self.state.get("model"), usage, self.state["asked"].get(""))
