@@ -1,6 +1,7 @@
 """config.toml in the root, over the system-wide file. Hooks get no reliable environment to read instead."""
 
 import hashlib
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -50,6 +51,11 @@ class Destination(NamedTuple):
     url: str
     is_collector: bool
     named_at: int  # No older event is sent unless it is asked for.
+
+    @property
+    def is_saved(self) -> bool:
+        """False if no file names it, as in a throwaway root."""
+        return self.named_at != 0
 
     @property
     def key(self) -> str:
@@ -111,7 +117,7 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
     if "export.collector" in values and "export.endpoint" in values:
         raise JournalError(f"{path}: set export.collector or export.endpoint, not both.")
     for key in values.keys() & {"policy_file", "export.ca_file"}:
-        values[key] = str(path.parent / Path(values[key]).expanduser())
+        values[key] = str(path.parent / os.path.expanduser(values[key]))
     return values
 
 
@@ -157,6 +163,6 @@ def _destination(values: Mapping[str, Any], path: Path) -> Destination | None:
     url = values.get("export.collector") or values.get("export.endpoint")
     if not url:
         return None
-    # Not the modification time, which a copied or packaged file brings along.
-    named_at = path.stat().st_ctime_ns if path.exists() else 0
+    # Not the modification time, which a copied or packaged file brings along. A link may be newer than its file.
+    named_at = max(path.stat().st_ctime_ns, path.lstat().st_ctime_ns) if path.exists() else 0
     return Destination(url, "export.collector" in values, named_at)

@@ -60,3 +60,8 @@ def test_a_bad_file_is_refused_with_its_cause(home, system, text, cause):
     home.root.config.write_bytes(text)
     with pytest.raises(JournalError, match=cause):
         load_config(home.root)
+
+
+def test_a_path_below_an_unknown_user_s_home_is_kept_as_written(home, system):
+    home.configure('policy_file = "~nobody-here/policy.toml"')
+    assert load_config(home.root).policy_file == home.root.path / "~nobody-here/policy.toml"

@@ -8,8 +8,8 @@ import click
 from otel_journal.cli.options import Moment
 from otel_journal.cli.terminal import count, local_time, plain
 from otel_journal.errors import JournalError
-from otel_journal.export.outbox import SIGNALS, Outbox
-from otel_journal.export.settle import settle, settle_some
+from otel_journal.export.outbox import REPORTED_REJECTIONS, SIGNALS, Outbox
+from otel_journal.export.settle import settle
 from otel_journal.worker.opening import open_journal
 from otel_journal.worker.transcripts import read_on
 
@@ -37,7 +37,9 @@ def flush(since: int | None) -> None:
         settle(outbox, force=True)
         before = outbox.cursors()
         held = deliver(store, config)
-        logs, spans = (now.delivered - then.delivered for now, then in zip(outbox.cursors(), before, strict=True))
+        if not (before and (after := outbox.cursors())):
+            raise JournalError("The destination changed meanwhile. Run this again.")
+        logs, spans = (now.delivered - then.delivered for now, then in zip(after, before, strict=True))
         click.echo(f"Sent {count(logs, 'log record')} and {count(spans, 'span')} to {config.destination.url}.")
         if running := store.value("SELECT count(*) FROM spans WHERE open"):
             click.echo(f"{count(running, 'span')} of work still under way will follow when it ends.")
@@ -50,10 +52,10 @@ def flush(since: int | None) -> None:
 
 def _new_rejections(outbox: Outbox) -> str | None:
     """Since the last flush, since the worker may have met them first."""
-    note, cursors = f"reported {outbox.key}", outbox.cursors()
+    cursors = outbox.cursors()
     rejected = sum(cursor.rejected for cursor in cursors)
-    new = rejected - (outbox.store.note(note) or 0)
-    outbox.store.set_note(note, rejected)
+    new = rejected - (outbox.store.note(REPORTED_REJECTIONS) or 0)
+    outbox.store.set_note(REPORTED_REJECTIONS, rejected)
     cause = next((f": {cursor.cause}" for cursor in cursors if cursor.cause), "")
     return f"{count(new, 'record')} rejected for good{cause}." if new > 0 else None
 
@@ -73,8 +75,9 @@ def preview(since: int | None, limit: int, as_json: bool) -> None:
         outbox = Outbox(store, config.destination)
         # Settle as `flush` would, then take it back: events may still be waiting for their transcript.
         with store.transaction():
-            while settle_some(outbox, force=True):
-                pass
+            if since is not None:
+                outbox.unsettle_latest(since, limit)
+            settle(outbox, force=True)
             if config.destination and since is None:
                 rows = {cursor.signal: outbox.unsent(cursor, limit) for cursor in outbox.cursors()}
             else:

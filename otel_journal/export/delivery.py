@@ -1,13 +1,13 @@
 """Sends the outbox. Only the destination's own answer moves a cursor."""
 
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from opentelemetry.exporter.otlp.proto.common.log_encoder import encode_logs
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 
-from otel_journal.config import Config
+from otel_journal.config import Config, load_config
 from otel_journal.export.outbox import Outbox, Row
 from otel_journal.export.records import Records
 from otel_journal.journal.store import Store
@@ -15,7 +15,7 @@ from otel_journal.otlp.client import Client, Reply, Target, Verdict
 from otel_journal.otlp.signals import SIGNALS
 from otel_journal.privacy.otlp import OtlpPolicy
 from otel_journal.privacy.pseudonyms import Pseudonyms, keep_identity
-from otel_journal.schema import compile_policy
+from otel_journal.schema import Schema, compile_policy, load_schema
 
 _BATCH_ROWS = 500
 
@@ -27,7 +27,7 @@ class Requests:
         self._records = Records(store, config)
         to_collector = config.destination is not None and config.destination.is_collector
         key = None if to_collector else store.note("pseudonym_key")
-        self._policy = _policy(config.policy_file, config.export_profile, key)
+        self._policy = _policy(load_schema(config.policy_file), config.policy_file, config.export_profile, key)
 
     def build(self, signal: str, rows: list[Row]) -> tuple[Any, int]:
         """The request, and the count of records that the policy would not let go."""
@@ -56,6 +56,8 @@ def deliver(store: Store, config: Config) -> Reply | None:
         # Each signal on its own: a backend for logs alone answers 404 to spans.
         for cursor in outbox.cursors():
             while rows := outbox.unsent(cursor, _BATCH_ROWS):
+                if config.destination.is_saved and load_config(store.root).values != config.values:
+                    return Reply(Verdict.HELD, cause="the settings changed meanwhile")
                 if reply := _send(outbox, client, requests, cursor.signal, rows):
                     held = reply
                     break
@@ -83,6 +85,7 @@ def _send(outbox: Outbox, client: Client, requests: Requests, signal: str, rows:
     return None
 
 
-@cache
-def _policy(policy_file: Path | None, profile: str, key: bytes | None) -> OtlpPolicy:
+@lru_cache(4)
+def _policy(schema: Schema, policy_file: Path | None, profile: str, key: bytes | None) -> OtlpPolicy:
+    """`schema` only keys the cache: the worker loads it again when the policy file changes."""
     return OtlpPolicy(compile_policy(policy_file), profile, Pseudonyms(key) if key else keep_identity)

@@ -1,11 +1,13 @@
 """The queue: what has settled, and how far the destination has acknowledged each signal."""
 
+import time
 from typing import Any, NamedTuple
 
-from otel_journal.config import Destination
+from otel_journal.config import Destination, load_config
 from otel_journal.journal.store import Store
 
 SIGNALS = ("logs", "traces")
+REPORTED_REJECTIONS = "reported rejections"  # A note: how many of them `flush` has told of.
 _MEANT_FOR_IT = "(time >= :since OR asked = :destination)"
 
 
@@ -34,10 +36,9 @@ class Outbox:
         self.key = destination.key if destination else None
         if store.value("SELECT destination FROM cursors") != self.key:
             with store.transaction():
-                store.db.execute("DELETE FROM cursors WHERE destination IS NOT ?", (self.key,))
-                if destination:
-                    insert = "INSERT OR IGNORE INTO cursors (destination, signal, since) VALUES (?, ?, ?)"
-                    store.db.executemany(insert, ((self.key, signal, destination.named_at) for signal in SIGNALS))
+                # The caller's settings may be out of date. Its outbox then has no cursors, and sends nothing.
+                is_unsaved = destination and not destination.is_saved
+                self._start_anew(destination if is_unsaved else load_config(store.root).destination)
 
     def cursors(self) -> list[Cursor]:
         select = f"SELECT {', '.join(Cursor._fields)} FROM cursors WHERE destination = ? ORDER BY signal"
@@ -81,26 +82,66 @@ class Outbox:
     def ask(self, since: int = 0, session: str | None = None) -> None:
         """Queues older events too, but none that the destination has or will get anyway."""
         db = self.store.db
-        scope = "time >= :from AND (:session IS NULL OR session = :session)"
-        events = f"SELECT id FROM events WHERE {scope.replace(':session IS NULL OR ', '') if session else scope}"
+        events = f"SELECT id FROM events WHERE time >= :from{' AND session = :session' if session else ''}"
         parameters = {"from": since, "session": session, "destination": self.key}
-        # A span that holds an asked event is asked for too, or that event's span would be an orphan.
-        spans = "SELECT id FROM spans WHERE last >= :from AND (:session IS NULL OR session = :session)"
+        # Every span above an asked event is asked for too, or the spans below it would be orphans.
+        spans = (
+            f"WITH RECURSIVE above (id) AS (SELECT span FROM outbox WHERE signal = 'logs' AND ref IN ({events})"
+            " UNION SELECT parent FROM above CROSS JOIN spans USING (id)) SELECT id FROM above"
+        )
         with self.store.transaction():
-            for cursor in self.cursors():
-                db.execute(
-                    "INSERT OR REPLACE INTO outbox (signal, ref, amendment, time, span, asked)"
-                    " SELECT signal, ref, amendment, time, span, :destination FROM outbox"
-                    f" WHERE signal = :signal AND ref IN ({events if cursor.signal == 'logs' else spans})"
-                    f" AND {_MEANT_FOR_IT} IS NOT TRUE ORDER BY seq",
-                    parameters | cursor._asdict(),
-                )
+            self._queue_again("logs", events, parameters)
+            self._queue_again("traces", spans, parameters)
             db.execute(f"UPDATE spans SET asked = :destination WHERE open AND id IN ({spans})", parameters)
             db.execute(
                 f"INSERT OR REPLACE INTO unsettled SELECT id, 0, :destination FROM ({events})"
                 " WHERE NOT EXISTS (SELECT 1 FROM outbox WHERE ref = id AND signal = 'logs')",
                 parameters,
             )
+
+    def ask_for_span(self, id: str) -> None:
+        """For one that has ended, and is above an asked event."""
+        self._queue_again("traces", ":id", {"id": id})
+
+    def unsettle_latest(self, since: int, limit: int) -> None:
+        """For a preview to roll back: imported events are in the outbox only once they were asked for."""
+        self.store.db.execute(
+            "INSERT OR IGNORE INTO unsettled (id, due) SELECT id, 0 FROM events WHERE time >= ?"
+            " AND NOT EXISTS (SELECT 1 FROM outbox WHERE ref = id AND signal = 'logs') ORDER BY time DESC LIMIT ?",
+            (since, limit),
+        )
+
+    def _queue_again(self, signal: str, refs: str, parameters: dict[str, Any]) -> None:
+        """Moves those of `refs`, which is SQL, that the destination would not get to the end of the queue."""
+        for cursor in self.cursors():
+            if cursor.signal == signal:
+                self.store.db.execute(
+                    "INSERT OR REPLACE INTO outbox (signal, ref, amendment, time, span, asked)"
+                    " SELECT signal, ref, amendment, time, span, :destination FROM outbox"
+                    f" WHERE signal = :signal AND ref IN ({refs}) AND {_MEANT_FOR_IT} IS NOT TRUE ORDER BY seq",
+                    parameters | cursor._asdict(),
+                )
+
+    def _start_anew(self, destination: Destination | None) -> None:
+        store = self.store
+        if store.value("SELECT destination FROM cursors") == (destination.key if destination else None):
+            return
+        store.db.execute("DELETE FROM cursors")
+        store.db.execute("DELETE FROM notes WHERE key = ?", (REPORTED_REJECTIONS,))
+        for table in ("outbox", "spans", "unsettled"):
+            store.db.execute(f"UPDATE {table} SET asked = NULL WHERE asked IS NOT NULL")
+        if destination is None:
+            return
+        # What is queued was settled under other settings, though the file that names this one may be older.
+        latest = store.value("SELECT max(time) FROM outbox WHERE time <= ?", time.time_ns())
+        since = max(destination.named_at, latest + 1 if latest else 0)
+        # Past the history, so that looking for unsent records doesn't walk it each time.
+        position = store.value(
+            "SELECT coalesce((SELECT min(seq) - 1 FROM outbox WHERE time >= ?), (SELECT max(seq) FROM outbox), 0)",
+            since,
+        )
+        insert = "INSERT INTO cursors (destination, signal, since, position) VALUES (?, ?, ?, ?)"
+        store.db.executemany(insert, ((destination.key, signal, since, position) for signal in SIGNALS))
 
     def _select_unsent(self, columns: str, cursor: Cursor, tail: str = "") -> list[Any]:
         select = f"SELECT {columns} FROM outbox WHERE seq > :position AND signal = :signal AND {_MEANT_FOR_IT} {tail}"

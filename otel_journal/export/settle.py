@@ -1,6 +1,8 @@
 """Moves settled events, and spans that have ended, to the outbox."""
 
 import time
+from collections.abc import Callable
+from contextlib import nullcontext
 
 from otel_journal.export.heartbeat import heartbeat_after
 from otel_journal.export.outbox import Outbox
@@ -11,7 +13,7 @@ from otel_journal.journal.writer import SETTLE_TIME
 
 # A session that says nothing for this long has died.
 SPAN_TIMEOUT = 3600 * SECOND
-_BATCH_EVENTS = 2000
+_BATCH = 1000
 # For each kind of span that can stay open, the kinds of event that end it, best first.
 ENDINGS = {
     "tool": ("tool_result",),
@@ -22,39 +24,37 @@ ENDINGS = {
 
 def settle(outbox: Outbox, *, force: bool = False) -> None:
     """With `force`, no event waits any longer for its other witness. Spans of running work stay open."""
-    more = True
-    while more:
-        with outbox.store.transaction():
-            more = settle_some(outbox, force)
-
-
-def settle_some(outbox: Outbox, force: bool) -> bool:
-    """One batch, in the caller's transaction. Says whether there may be more."""
     store, tree, now = outbox.store, Tree(outbox.store), time.time_ns()
     # A deadline too far ahead means that the clock was set back.
-    rows = store.db.execute(
-        f"SELECT {EVENT_COLUMNS}, asked FROM unsettled CROSS JOIN events USING (id)"
-        " WHERE ? OR due <= ? OR due > ? OR witnesses = ? ORDER BY time LIMIT ?",
-        (force, now, now + 2 * SETTLE_TIME, HOOK | TRANSCRIPT, _BATCH_EVENTS),
-    ).fetchall()
+    ready = "FROM unsettled CROSS JOIN events USING (id) WHERE (? OR due <= ? OR due > ? OR witnesses = ?)"
+    limits = (force, now, now + 2 * SETTLE_TIME, HOOK | TRANSCRIPT)
     # With the clock set back, what happens now would look older than the destination.
     clock_is_behind = any(cursor.since > now for cursor in outbox.cursors())
-    for row in rows:
-        event = event_from_row(row)
-        store.db.execute("DELETE FROM unsettled WHERE id = ?", (event.id,))
-        _queue(
-            outbox,
-            tree,
-            event,
-            asked=row[-1] or (outbox.key if clock_is_behind and event.witnesses != TRANSCRIPT else None),
-        )
-        heartbeat_after(outbox, event)
-    if len(rows) == _BATCH_EVENTS:
-        return True
-    for span in tree.open_spans():
-        if _has_ended(store, span, now):
+
+    def queue(id: str) -> None:
+        if row := store.db.execute(f"SELECT {EVENT_COLUMNS}, asked {ready} AND id = ?", (*limits, id)).fetchone():
+            event = event_from_row(row)
+            store.db.execute("DELETE FROM unsettled WHERE id = ?", (id,))
+            is_misdated = clock_is_behind and event.witnesses != TRANSCRIPT
+            _queue(outbox, tree, event, asked=row[-1] or (outbox.key if is_misdated else None))
+            heartbeat_after(outbox, event)
+
+    def close(id: str) -> None:
+        if (span := tree.get(id)) and span.open and _has_ended(store, span, now):
             _close(outbox, tree, span)
-    return False
+
+    _in_batches(store, queue, [id for (id,) in store.db.execute(f"SELECT id {ready} ORDER BY time", limits)])
+    _in_batches(store, close, tree.open_ids())
+
+
+def _in_batches(store: Store, step: Callable[[str], None], ids: list[str]) -> None:
+    """A transaction a batch, unless the caller has one. `step` must expect that another process came first."""
+    for start in range(0, len(ids), _BATCH):
+        if start:
+            time.sleep(0.01)  # Lets a waiting `record` have the database.
+        with nullcontext() if store.db.in_transaction else store.transaction():
+            for id in ids[start : start + _BATCH]:
+                step(id)
 
 
 def _queue(outbox: Outbox, tree: Tree, event: Event, asked: str | None) -> None:
@@ -72,6 +72,8 @@ def _queue(outbox: Outbox, tree: Tree, event: Event, asked: str | None) -> None:
                 span.first, span.last = min(span.first, event.time), max(span.last, event.time)
             span.asked = span.asked or asked
             tree.save(span)
+        elif asked:
+            outbox.ask_for_span(span.id)
 
 
 def _has_ended(store: Store, span: Span, now: int) -> bool:

@@ -1,6 +1,7 @@
 """The tree of spans. A turn is one trace; a span's place in it is fixed when the span is first needed."""
 
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
+from operator import attrgetter
 
 from otel_journal.journal.events import CLI, RESULT_KINDS, Event, derive_id
 from otel_journal.journal.store import Store
@@ -27,7 +28,10 @@ class Span:
     asked: str | None = None
 
 
-_COLUMNS = ", ".join(field.name for field in fields(Span))
+_NAMES = [field.name for field in fields(Span)]
+_COLUMNS = ", ".join(_NAMES)
+_SAVE = f"INSERT OR REPLACE INTO spans ({_COLUMNS}) VALUES ({', '.join('?' * len(_NAMES))})"
+_row_of = attrgetter(*_NAMES)
 _MAX_DEPTH = 32
 
 
@@ -39,12 +43,11 @@ class Tree:
         row = self.store.db.execute(f"SELECT {_COLUMNS} FROM spans WHERE id = ?", (id,)).fetchone()
         return Span(*row) if row else None
 
-    def open_spans(self) -> list[Span]:
-        return [Span(*row) for row in self.store.db.execute(f"SELECT {_COLUMNS} FROM spans WHERE open")]
+    def open_ids(self) -> list[str]:
+        return [id for (id,) in self.store.db.execute("SELECT id FROM spans WHERE open")]
 
     def save(self, span: Span) -> None:
-        marks = ", ".join("?" * len(fields(Span)))
-        self.store.db.execute(f"INSERT OR REPLACE INTO spans ({_COLUMNS}) VALUES ({marks})", astuple(span))
+        self.store.db.execute(_SAVE, _row_of(span))
 
     def lineage(self, event: Event, depth: int = 0) -> list[Span]:
         """The event's own span and those above it, innermost first. Nothing is saved."""

@@ -125,3 +125,23 @@ def test_an_entry_is_a_span_in_its_turn_that_links_to_what_it_cites(home, sink, 
     assert paths(sink) == ["claude-code", "claude-code > Bash", "claude-code > finding"]
     assert [link["span_id"] for link in spans["record finding"]["links"]] == [spans["execute_tool Bash"]["span_id"]]
     assert (b"The total is wrong" in sink.raw, b"Between us" in sink.raw) == (True, False)
+
+
+@pytest.mark.parametrize("settled", [False, True])
+def test_asking_for_a_background_subagents_work_brings_the_spans_above_it(home, sink, cli, settled):
+    payloads = home.capture("subagent-background")
+    first_stop = next(i for i, payload in enumerate(payloads) if payload["hook_event_name"] == "Stop") + 1
+    home.drop(*payloads[:first_stop], at=time.time_ns() - 1800 * 10**9)
+    cli("flush")
+    home.drop(*payloads[first_stop:], at=time.time_ns() - 60 * 10**9)
+    if settled:
+        cli("flush")
+    cli("flush", "--since", "10m")
+    assert "claude-code > Agent > general-purpose" in paths(sink)
+
+
+def test_batches_of_any_size_give_the_same_tree(home, sink, cli, monkeypatch):
+    monkeypatch.setattr("otel_journal.export.settle._BATCH", 2)
+    home.drop(prompt(), *bash("ls"), *bash("pwd", call="c2"), stop())
+    cli("flush")
+    assert paths(sink) == ["claude-code", "claude-code > Bash", "claude-code > Bash"]
