@@ -55,4 +55,6 @@ def trim(root: Root) -> None:
 
 
 def overflow_count(name: str) -> int:
-    return int(name.split(".")[2])
+    # A hook that was given this word as its harness has put twelve random digits there.
+    count = name.lstrip(".").split(".")[2]
+    return int(count) if count.isdecimal() and len(count) < 12 else 1

@@ -7,9 +7,9 @@ import time
 from otel_journal.config import Config, load_config
 from otel_journal.export.outbox import Outbox
 from otel_journal.export.settle import settle
-from otel_journal.journal.events import CLI
 from otel_journal.journal.store import Store
 from otel_journal.root import Root
+from otel_journal.schema import load_schema
 from otel_journal.worker import inbox
 from otel_journal.worker.ingest import drain
 from otel_journal.worker.intake import Intake
@@ -26,15 +26,19 @@ _MAX_BACKOFF_SECONDS = 60
 def work(root: Root) -> None:
     with Store(root) as store:
         intake = Intake(store, load_config(root))
-        database = root.database.stat().st_ino
+        policy = _policy_stamp(intake.config)
+        database = root.database.stat().st_ino, store.format
         sender = _Sender(root)
         last_file, next_settle = time.monotonic(), 0.0
-        while root.database.exists() and root.database.stat().st_ino == database:
+        # Until the journal is moved away, or a newer release migrates it.
+        while root.database.exists() and (root.database.stat().st_ino, store.format) == database:
             due = time.monotonic() >= next_settle
             if due or inbox.waiting(root):
                 config = load_config(root)
-                if config.values != intake.config.values:
-                    intake = Intake(store, config)
+                stamp = _policy_stamp(config)
+                if (config.values, stamp) != (intake.config.values, policy):
+                    load_schema.cache_clear()
+                    intake, policy = Intake(store, config), stamp
                 if drain(intake):
                     last_file = time.monotonic()
             if due:
@@ -54,8 +58,12 @@ def has_new_work(root: Root) -> bool:
     if not root.database.exists():
         return bool(inbox.waiting(root))
     with Store(root) as store:
-        recorded = "SELECT 1 FROM unsettled CROSS JOIN events USING (id) WHERE witnesses = ?"
-        return bool(inbox.waiting(root) or store.value(recorded, CLI))
+        # A reader may have ingested the payload, and `record` leaves none.
+        return bool(inbox.waiting(root) or store.value("SELECT 1 FROM unsettled CROSS JOIN events USING (id)"))
+
+
+def _policy_stamp(config: Config) -> int | None:
+    return config.policy_file.stat().st_ctime_ns if config.policy_file and config.policy_file.exists() else None
 
 
 def _patience(store: Store, unsent: bool) -> float:
