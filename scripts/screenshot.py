@@ -21,7 +21,7 @@ def main() -> None:
         cart_story(home)
         home.run("report", "--out", report, env={"TZ": "UTC"})
         with chromium(program, home.path) as browser:
-            page = browser.new_page(viewport={"width": 1400, "height": 1100}, color_scheme="light")
+            page = browser.new_page(viewport={"width": 1400, "height": 1189}, color_scheme="light")
             page.goto(report.as_uri())
             page.screenshot(path=CHECKOUT / "docs/report.png")
 

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from otel_journal.cli.timeline import call_subject
 from otel_journal.journal import lookup
 from otel_journal.journal.events import Event
 from otel_journal.journal.projection import HEADLINES, Entry, Evidence, Projection
 from otel_journal.journal.queries.selection import get_session, short_id
+from otel_journal.journal.queries.session import call_subject
 from otel_journal.report.lens import Lens
 
 # Shown in this order, after the headline.

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from otel_journal.cli.timeline import call_subject
 from otel_journal.journal.calls import Call
 from otel_journal.journal.events import PROVENANCES, SECOND, Event
 from otel_journal.journal.queries.selection import Session
+from otel_journal.journal.queries.session import call_subject
 from otel_journal.report.cards import Card
 
 MILLISECOND = SECOND // 1000
@@ -23,11 +23,15 @@ _MOMENTS = {
     "task": ("Task", ("status", "title")),
     "environment": ("Environment", ("interpreter", "version", "platform")),
     "prompt": ("Prompt", ("text",)),
+    # Only those whose call was never seen
+    "tool_result": ("Result", ("tool", "subject")),
+    "tool_failure": ("Result", ("tool", "subject")),
 }
 _DETAILS = {
     "command": "Command",
     "input": "Input",
     "text": "Text",
+    "subject": "Subject",
     "description": "Description",
     "purpose": "Purpose",
     "query": "Query",
@@ -122,5 +126,5 @@ def moment_row(event: Event) -> Row | None:
         return None
     name, keys = _MOMENTS[event.kind]
     text = " · ".join(str(event.data[key]) for key in keys if key in event.data)
-    outcome = "failed" if event.kind == "api_failure" else None
+    outcome = event.data.get("outcome", "failed" if event.kind in ("api_failure", "tool_failure") else None)
     return Row("moment", event, name, text, event.time, event.time, event.data, outcome=outcome)

@@ -63,7 +63,8 @@ class Waterfall:
         self._record = record
         self._calls = {call.call.id: call for call in record.calls}
         self._cards = {card.event.id: card for card in cards}
-        self._prompts = {prompt.id for turn in record.turns if (prompt := turn.prompt)}
+        self._shown_elsewhere = {prompt.id for turn in record.turns if (prompt := turn.prompt)}
+        self._shown_elsewhere |= {call.result.id for call in record.calls if call.result}
         self._events: dict[str | None, list[Event]] = defaultdict(list)
         for event in record.events:
             self._events[event.agent].append(event)
@@ -108,9 +109,9 @@ class Waterfall:
             return entry_row(self._cards[event.id])
         if event.kind == "model_response":
             return model_row(event)
-        return None if event.id in self._prompts else moment_row(event)
+        return None if event.id in self._shown_elsewhere else moment_row(event)
 
 
-def _order(row: Row) -> tuple[int, bool]:
-    """A response comes before the calls that it asked for."""
-    return row.start, row.kind != "model"
+def _order(row: Row) -> tuple[int, bool, bool]:
+    """Where times tie, a response comes before the calls that it asked for, and they before the next request."""
+    return row.start, row.end > row.start, row.kind != "model"

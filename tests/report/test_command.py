@@ -78,6 +78,7 @@ def test_every_call_has_one_row_however_odd_the_session(at_home, report):
     story.record("constraint", statement="Said before any turn")
     story.prompt("Go")
     story.start("Bash", command="never-returned")
+    story.finish("never-called", outcome="failed")
     story.start_subagent("orphan", "no-such-call")
     story.bash("in-orphan")
     story.agent = "own-parent"
@@ -93,4 +94,5 @@ def test_every_call_has_one_row_however_odd_the_session(at_home, report):
     page = report()
     commands = ["never-returned", "in-orphan", "in-cycle", "outlived-its-turn", *(f"nested-{n}" for n in range(30))]
     assert sorted(re.findall("<b>Bash</b> <code>(.*?)</code>", page[page.index('id="timeline"') :])) == sorted(commands)
+    assert page.count("<b>Result</b>") == 1
     assert page.index("Said before") < page.index('id="turn-1"') < page.rindex("outlived") < page.index('id="turn-2"')
