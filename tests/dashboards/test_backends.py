@@ -45,7 +45,9 @@ def stack(tmp_path_factory):
         wait_for(lambda: servers.gate_total("otelcol_exporter_sent_") >= sent.total())
         wait_for(lambda: servers.gate_total("otelcol_exporter_queue_size") == 0)
         drained = time.time()
-        wait_for(lambda: servers.records("* | count() as n") == [{"n": str(sent["logs"])}])
+        # Otherwise the records of a new stream are left out of some queries for a second or so.
+        servers.ask("logs", "/internal/force_flush")
+        wait_for(lambda: len(servers.records("*")) == sent["logs"])
         scraped = f"count(timestamp(up == 1) > {drained}) == 2 and count(timestamp(up) > {drained}) == 2"
         wait_for(lambda: servers.series("metrics", "/api/v1/query", query=scraped))
         heartbeats = [
