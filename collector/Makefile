@@ -42,7 +42,7 @@ test:
 	go -C $(PROCESSOR) test ./...
 
 fuzz:
-	go -C $(PROCESSOR) test -run '^$$' -fuzz FuzzPolicy -fuzztime $(FUZZTIME) .
+	go -C $(PROCESSOR) test -run '^$$' -fuzz FuzzPolicy -fuzztime $(FUZZTIME) -fuzzminimizetime 2s .
 
 policy:
 	$(PYTHON) -m otel_journal policy compile > $(POLICY).new
