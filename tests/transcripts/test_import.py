@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import random
 import subprocess
 from collections import Counter
 
@@ -217,3 +218,24 @@ def test_skills_compactions_interrupts_and_background_work(home):
     assert [event.data["outcome"] for event in of_kind(events, "tool_result")] == ["ok", "unknown", "unknown"]
     assert [event.data["outcome"] for event in of_kind(events, "task_notification")] == ["failed"]
     assert [(event.kind, event.turn) for event in of_kind(events, "interrupt", "turn_end")] == [("interrupt", "t2")]
+
+
+def test_no_value_of_the_wrong_type_stops_an_import(home):
+    def places(value):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield value, key
+            if isinstance(item, dict | list):
+                yield from places(item)
+
+    rng = random.Random(4)
+    junk = (None, True, -1, 10**30, 1.5, "", "\0\ud800", "9999-12-31T00:00:00Z", [], [[]], {}, {"type": {}})
+    texts = [text for path in sorted(CAPTURES.rglob("*.jsonl*")) for text in path.read_text().splitlines()]
+    texts = [text for text in texts if json.loads(text)["type"] in ("user", "assistant", "system")]
+    broken = [json.loads(text) for text in texts * 25]
+    for whole in broken:
+        holder, key = rng.choice(list(places(whole)))
+        holder[key] = rng.choice(junk)
+    path = append(home.path / "t.jsonl", [*broken, *(line | {"sessionId": "last"} for line in turn(1))])
+
+    assert import_files(home.root, path).unusable[path]["not_understood"] > 0
+    assert len([event for event in home.events("tool_call") if event.session == "last"]) == 1
