@@ -27,7 +27,6 @@ def cpu_seconds(command: list[str], home: Path) -> float:
     env = {
         "HOME": str(home),
         "PATH": os.defpath,
-        "AGENT_JOURNAL_ROOT": str(home / "root"),
         "AGENT_JOURNAL_WORKSPACE": WORKSPACE,
         "AGENT_JOURNAL_SESSION": session_id(0),
     }
@@ -41,7 +40,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         homes = {size: Path(folder, str(size)) for size in SIZES}
         for size, home in homes.items():
-            build(Root(home / "root"), size)
+            build(Root(home / ".local/state/otel-journal"), size)
         runs = {(name, size): ["-m", "otel_journal", *words] for name, words in COMMANDS.items() for size in SIZES}
         runs["bare", SIZES[0]] = ["-c", "pass"]
         rounds = [{key: cpu_seconds(command, homes[key[1]]) for key, command in runs.items()} for _ in range(ROUNDS)]

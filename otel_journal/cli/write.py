@@ -1,16 +1,17 @@
 """The writing verbs. The flags of `record` and `observe` come from the schema."""
 
+import gc
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
 
 from otel_journal.cli.options import workspace_option
-from otel_journal.cli.writing import perform
 from otel_journal.journal.entries import caller_fields, flag_name
 from otel_journal.schema import load_schema
 
-_SCHEMA = load_schema()
+# With None spelled out, as the writer has it, or the cache would parse the schema twice.
+_SCHEMA = load_schema(None)
 _anchor_option = click.option(
     "--anchor",
     "anchors",
@@ -119,5 +120,11 @@ def clear(workspace: str | None, **arguments: Any) -> None:
 
 
 def _perform(verb: str, workspace: str | None, arguments: dict[str, Any]) -> None:
+    # An agent waits for this process. Collecting garbage among imports, now or at exit, is a tenth of its time.
+    gc.disable()
+    from otel_journal.cli.writing import perform
+
+    gc.freeze()
+    gc.enable()
     given = {key: value for key, value in arguments.items() if value not in (None, ())}
     perform(verb, workspace, {key: list(value) if type(value) is tuple else value for key, value in given.items()})

@@ -12,6 +12,7 @@ from otel_journal.journal.projection import Projection
 from otel_journal.journal.store import Store
 
 _MILLISECOND = SECOND // 1000
+_AMENDED = ("outcome", "exitCode", "errorType", "fingerprint", "error")
 _RETRACTIONS = {"supersedes": "supersede", "invalidates": "invalidate"}
 
 
@@ -22,6 +23,10 @@ def log_events(store: Store, event: Event, amendment: bool) -> Iterator[Event]:
         yield replace(event, id=derive_id("amendment", event.id), kind="tool_amendment", data=data)
     elif event.kind in RESULT_KINDS and event.witnesses != CLI:
         call = store.related("tool_call", event.session, event.data.get("callId"))
+        # If its amendment is queued too, only that may carry the outcome, or a backend would count it twice.
+        if store.value("SELECT 1 FROM outbox WHERE ref = ? AND signal = 'logs' AND amendment", event.id):
+            data = {key: value for key, value in event.data.items() if key not in _AMENDED}
+            event = replace(event, kind="tool_result", data=data)
         yield replace(event, data=_call_data(call, event))
     elif event.kind == "retraction":
         yield from _retractions(store, event)

@@ -10,8 +10,8 @@ Arguments are plain JSON. Every verb takes `id`, for the new event.
 """
 
 import json
+import os
 import re
-import uuid
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -107,7 +107,7 @@ def _draft(schema: Schema, verb: str, arguments: Mapping[str, Any]) -> tuple[str
         raise InvalidInput(f"The writing verbs are {', '.join(VERBS)}, each with named arguments.")
     given = dict(arguments)
     chosen = given.pop("id", None)
-    id = str(uuid.uuid4()) if chosen is None else checked_text("--id", chosen, schema.context["uid"])
+    id = _random_id() if chosen is None else checked_text("--id", chosen, schema.context["uid"])
     if verb in ("record", "observe"):
         kind = given.pop("kind", "")
         data = (entry_data if verb == "record" else observation_data)(schema, kind, given)
@@ -118,6 +118,12 @@ def _draft(schema: Schema, verb: str, arguments: Mapping[str, Any]) -> tuple[str
     if id in (data.get(key) for key in ("supersedes", "invalidates", "target")):
         raise InvalidInput("An entry can't supersede or invalidate itself.")
     return id, kind, data
+
+
+def _random_id() -> str:
+    """A version 4 UUID. Importing `uuid` would take longer than the write."""
+    digits = os.urandom(16).hex()
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-8{digits[17:20]}-{digits[20:]}"
 
 
 def _target_warnings(store: Store, action: str, id: str) -> list[str]:

@@ -26,7 +26,8 @@ def flag_name(field: str) -> str:
 
 
 def caller_fields(schema: Schema, kind: str) -> dict[str, Field]:
-    return {key: spec for key, spec in schema.fields(kind).items() if spec.get("flag")}
+    # Resolving only these spares every `record` the table of programs.
+    return schema.resolve({key: spec for key, spec in schema.declared(schema.events[kind]).items() if spec.get("flag")})
 
 
 def entry_data(schema: Schema, kind: str, arguments: Mapping[str, Any]) -> dict[str, Any]:

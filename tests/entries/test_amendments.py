@@ -1,0 +1,29 @@
+import time
+
+from otel_journal.export.outbox import Outbox
+from otel_journal.export.settle import settle
+from otel_journal.journal.events import HOOK, TRANSCRIPT, Event, event_id
+from otel_journal.worker.opening import open_journal
+
+
+def test_an_outcome_learned_while_offline_is_sent_once(cli, sink):
+    cli.home.configure(f'[export]\nendpoint = "{sink.url}"\n')
+    for kind, witness, data in [
+        ("tool_call", HOOK, {"tool": "Bash", "model": "m-1"}),
+        ("tool_result", HOOK, {}),
+        ("tool_result", TRANSCRIPT, {"outcome": "failed", "exitCode": 1}),
+    ]:
+        event = Event(event_id(kind, "s", "c"), kind, time.time_ns(), witness, "codex", "s", "t")
+        event.data = data | {"callId": "c"}
+        with open_journal() as intake:
+            with intake.store.transaction():
+                intake.add([event])
+            settle(Outbox(intake.store, intake.config.destination), force=True)
+    cli("flush")
+    sent = {log["event_name"].removeprefix("agent_journal."): log["attributes"] for log in sink.logs()}
+    assert {name: attributes.get("agent_journal.outcome") for name, attributes in sent.items()} == {
+        "tool.call": None,
+        "tool.result": "unknown",
+        "tool.amendment": "failed",
+    }
+    assert sent["tool.amendment"]["gen_ai.request.model"] == "m-1"
