@@ -41,8 +41,9 @@ test:
 	go -C $(PROCESSOR) vet ./...
 	go -C $(PROCESSOR) test ./...
 
+# Shrinking a whole capture would take all the time.
 fuzz:
-	go -C $(PROCESSOR) test -run '^$$' -fuzz FuzzPolicy -fuzztime $(FUZZTIME) -fuzzminimizetime 2s .
+	go -C $(PROCESSOR) test -run '^$$' -fuzz FuzzPolicy -fuzztime $(FUZZTIME) -fuzzminimizetime 0 .
 
 policy:
 	$(PYTHON) -m otel_journal policy compile > $(POLICY).new
