@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from otel_journal.errors import JournalError
 from otel_journal.harnesses import HARNESSES
 from otel_journal.journal.events import iso_time
 from otel_journal.root import Root
@@ -68,7 +69,9 @@ class SampleSession:
         environment = self._environment | {HARNESSES["claude-code"].session_variable: SESSION}
         environment["PYTHONPATH"] = str(Path(__file__).parents[2])  # The throwaway HOME hides `pip install --user`.
         command = [sys.executable, "-m", "otel_journal", *arguments]
-        subprocess.run(command, env=environment, cwd=self.project, check=True, stdout=subprocess.DEVNULL)
+        done = subprocess.run(command, env=environment, cwd=self.project, capture_output=True, text=True)
+        if done.returncode:
+            raise JournalError(f"The demo's `{arguments[0]}` failed. {done.stderr.strip()}")
 
     def _record(self, *arguments: str) -> None:
         call = self._start("Bash", {"command": f"otel-journal record {' '.join(map(repr, arguments))}"})
