@@ -1,10 +1,12 @@
-"""How a session's page scales from 500 calls to 5,000: writing it, opening it in Chromium, and using it."""
+"""How a session's page scales from 500 calls to 5,000: writing it, opening it in Chromium, and using it.
+
+All are CPU time: the command's, and that of the page's main thread.
+"""
 
 import resource
 import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 
@@ -30,16 +32,22 @@ def write(home: Home) -> float:
 
 def use(browser, home: Home) -> tuple[float, float]:
     with browser.new_page() as page:
-        start = time.perf_counter()
-        page.goto((home.path / "report.html").as_uri())
-        page.evaluate(PAINTED)
-        opening, presses = time.perf_counter() - start, []
-        for _ in range(KEY_PRESSES):
-            start = time.perf_counter()
-            page.keyboard.press("j")
+        page.set_default_timeout(0)
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy_seconds() -> float:
             page.evaluate(PAINTED)
-            presses.append(time.perf_counter() - start)
-        return opening, median(presses)
+            return next(
+                m["value"] for m in tools.send("Performance.getMetrics")["metrics"] if m["name"] == "TaskDuration"
+            )
+
+        page.goto((home.path / "report.html").as_uri())
+        opening = busy_seconds()
+        for _ in range(KEY_PRESSES):
+            page.keyboard.press("j")
+            total = busy_seconds()
+        return opening, (total - opening) / KEY_PRESSES
 
 
 def main() -> None:

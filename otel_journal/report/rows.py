@@ -8,6 +8,7 @@ from otel_journal.journal.events import PROVENANCES, SECOND, Event
 from otel_journal.journal.queries.selection import Session
 from otel_journal.journal.queries.session import call_subject
 from otel_journal.report.cards import Card
+from otel_journal.wording import duration
 
 MILLISECOND = SECOND // 1000
 # A shorter gap between a call's span and its run time is only the harness's overhead.
@@ -39,18 +40,21 @@ _DETAILS = {
     "arguments": "Arguments",
     "reads": "Read",
     "writes": "Wrote",
-    "effect": "Effect",
-    "exitCode": "Exit code",
-    "errorType": "Error type",
     "error": "Error",
     "summary": "Output",
     "reply": "Reply",
-    "inputTokens": "Input tokens",
-    "cacheReadTokens": "Cache read",
-    "cacheWriteTokens": "Cache write",
-    "outputTokens": "Output tokens",
-    "reasoningTokens": "Reasoning",
-    "callId": "Call id",
+}
+# These share one line: an element for each would slow a long session's page.
+_FACTS = {
+    "effect": "effect {}",
+    "exitCode": "exit code {}",
+    "errorType": "error type {}",
+    "inputTokens": "{:,} input tokens",
+    "cacheReadTokens": "{:,} cache read",
+    "cacheWriteTokens": "{:,} cache write",
+    "outputTokens": "{:,} output",
+    "reasoningTokens": "{:,} reasoning",
+    "callId": "id {}",
 }
 _FLAGS = {"mutates": "mutates", "masked": "can hide a failure", "background": "background"}
 
@@ -76,9 +80,10 @@ class Row:
         return [(label, self.data[key]) for key, label in _DETAILS.items() if key in self.data]
 
     @property
-    def flags(self) -> list[str]:
-        destructive = ["destructive"] if self.data.get("effect") == "destructive" else []
-        return destructive + [word for key, word in _FLAGS.items() if self.data.get(key)]
+    def facts(self) -> list[str]:
+        facts = [word for key, word in _FLAGS.items() if self.data.get(key)]
+        facts += [form.format(self.data[key]) for key, form in _FACTS.items() if key in self.data]
+        return [*facts, f"waited {duration(self.wait // MILLISECOND)}"] if self.wait else facts
 
     @property
     def witnesses(self) -> str:

@@ -1,9 +1,12 @@
 import pytest
 from click.testing import CliRunner
+from playwright.sync_api import expect
 
 from otel_journal.cli import main
 from tests.report.browser import chromium
 from tests.rig.tools import need
+
+PATIENCE_MS = 120_000  # For a busy machine: no test here is about speed.
 
 
 @pytest.fixture
@@ -20,6 +23,7 @@ def report(at_home):
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
+    expect.set_options(timeout=PATIENCE_MS)
     with chromium(need("chromium"), tmp_path_factory.mktemp("browser")) as browser:
         yield browser
 
@@ -34,6 +38,7 @@ def visit(browser, tmp_path):
         path.write_text(html, encoding="utf-8")
         page = browser.new_page(**options)
         pages.append(page)
+        page.set_default_timeout(PATIENCE_MS)
         page.on("request", lambda request: request.url == path.as_uri() or complaints.append(request.url))
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda problem: complaints.append(problem))

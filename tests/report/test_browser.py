@@ -68,7 +68,7 @@ def test_the_waterfall_nests_a_subagent_and_is_to_scale(visit, cart):
     first, second = (bar.bounding_box() for bar in page.locator("#turn-1 .row:has(b:text-is('Bash')) .track i").all())
     assert second["width"] / first["width"] == pytest.approx(9.8 / 6.4, rel=0.02)
     assert first["x"] + first["width"] < second["x"]
-    expect(page.locator(".row:has(.wait)")).to_contain_text("Waited7.5s")
+    expect(page.locator(".row:has(.wait)")).to_contain_text("waited 7.5s")
     expect(page.locator(".legend")).to_contain_text("Output3,920")
     assert page.locator("#files td code").all_text_contents() == ["shop/cart.py", "shop/refunds.py", "shop/tax.py"]
 
@@ -107,7 +107,7 @@ def test_the_keyboard_reaches_everything(visit, cart):
         expect(focused(page)).to_contain_text(text)
     expect(page.locator("#shown")).to_contain_text("1 of ")
     page.keyboard.press("Enter")
-    expect(page.locator(".row[open]:visible")).to_contain_text("Effectdestructive")
+    expect(page.locator(".row[open]:visible")).to_contain_text("effect destructive")
     assert page.locator(".row > summary[tabindex='0']").count() == 1
 
 
