@@ -16,10 +16,10 @@ from otel_journal.errors import JournalError
 from otel_journal.export.outbox import Outbox
 from otel_journal.export.settle import settle
 from otel_journal.harnesses import HARNESSES
-from otel_journal.worker.importer import Importer, Summary
 from otel_journal.worker.intake import Intake
-from otel_journal.worker.lines import MAX_LINE_BYTES
 from otel_journal.worker.opening import open_journal
+from otel_journal.worker.transcripts.importer import Importer, Summary
+from otel_journal.worker.transcripts.lines import MAX_LINE_BYTES
 
 _CAUSES = {
     "not_json": "not JSON",

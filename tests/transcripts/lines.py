@@ -5,8 +5,8 @@ from itertools import count
 
 from otel_journal.config import load_config
 from otel_journal.journal.store import Store
-from otel_journal.worker.importer import Importer
 from otel_journal.worker.intake import Intake
+from otel_journal.worker.transcripts.importer import Importer
 
 _numbers = count()
 

@@ -9,8 +9,8 @@ import pytest
 import zstandard
 
 from otel_journal.root import Root
-from otel_journal.worker import lines as line_reading
-from otel_journal.worker import reading
+from otel_journal.worker.transcripts import feed
+from otel_journal.worker.transcripts import lines as line_reading
 from tests.rig.home import FIXTURES, made_up_token
 from tests.transcripts.lines import append, encode, import_files, line, replies, returns, rows, says, turn, use
 
@@ -118,7 +118,7 @@ def test_a_line_past_the_limit_costs_only_itself(home, monkeypatch):
 def test_an_interrupted_import_goes_on_where_it_was(tmp_path, monkeypatch):
     path = append(tmp_path / "t.jsonl", [line for number in range(9) for line in turn(number)])
     total = import_files(Root(tmp_path / "whole"), path).events
-    monkeypatch.setattr(reading, "_BATCH_EVENTS", 10)
+    monkeypatch.setattr(feed, "_BATCH_EVENTS", 10)
 
     def interrupt(done):
         raise KeyboardInterrupt

@@ -12,7 +12,8 @@ from otel_journal.harnesses import HARNESSES
 from otel_journal.harnesses.base import Payload
 from otel_journal.journal.store import Store
 from otel_journal.worker.intake import Intake
-from otel_journal.worker.reading import Bookmark, Reading, path_key, stamp_of
+from otel_journal.worker.transcripts.bookmark import Bookmark, path_key, stamp_of
+from otel_journal.worker.transcripts.feed import Feed
 
 # How long after its last hook a session's files are watched.
 _FOLLOW_SECONDS = 3600
@@ -55,7 +56,7 @@ def read_on(intake: Intake, most_bytes: int | None = None) -> int:
 
     With nothing appended it costs one `stat` a file. With `most_bytes`, files that are further behind are left.
     """
-    reading = Reading(intake, send=True)
+    feed = Feed(intake, send=True)
     for path, stamp in followed(intake.store).items():
         # A file that is missing or unreadable shows in `coverage`, as calls that only the hook saw.
         with suppress(OSError):
@@ -71,9 +72,9 @@ def read_on(intake: Intake, most_bytes: int | None = None) -> int:
                 if behind > most_bytes:
                     continue
                 most_bytes -= behind
-            reading.read(path, harness.transcripts, bookmark)
-    reading.commit()
-    return reading.added
+            feed.read(path, harness.transcripts, bookmark)
+    feed.commit()
+    return feed.added
 
 
 def _live_sessions(store: Store) -> dict[str, int]:

@@ -10,11 +10,12 @@ from pathlib import Path
 from otel_journal.export.outbox import Outbox
 from otel_journal.harnesses import HARNESSES
 from otel_journal.harnesses.base import Transcripts
-from otel_journal.worker import prior_tools
 from otel_journal.worker.intake import Intake
-from otel_journal.worker.lines import open_lines
-from otel_journal.worker.reading import Bookmark, Reading, stamp_of
-from otel_journal.worker.transcripts import followed
+from otel_journal.worker.transcripts import prior_tools
+from otel_journal.worker.transcripts.bookmark import Bookmark, stamp_of
+from otel_journal.worker.transcripts.feed import Feed
+from otel_journal.worker.transcripts.lines import open_lines
+from otel_journal.worker.transcripts.live import followed
 
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.record")
 _LINES_TO_RECOGNISE = 1000
@@ -65,10 +66,10 @@ class Importer:
         for pragma in _BULK_PRAGMAS:
             store.db.execute(f"PRAGMA {pragma}")
         live = followed(store)
-        history = Reading(self._intake, send=False, progress=lambda part: progress(done + part))
+        history = Feed(self._intake, send=False, progress=lambda part: progress(done + part))
         # These lines are the worker's to send, and it will not read them again.
-        current = Reading(self._intake, send=True)
-        logs = Reading(self._intake, send=False, keep=lambda event: prior_tools.is_news(store, event))
+        current = Feed(self._intake, send=True)
+        logs = Feed(self._intake, send=False, keep=lambda event: prior_tools.is_news(store, event))
         # Prior tools' logs go last, so that what they repeat from transcripts is known.
         later = []
         for path, size in files.items():
@@ -116,12 +117,12 @@ class Importer:
             return None
         return known if known and known.format == name else Bookmark(name)
 
-    def _read(self, reading: Reading, path: Path, start: Bookmark, *, at_rest: bool) -> None:
+    def _read(self, feed: Feed, path: Path, start: Bookmark, *, at_rest: bool) -> None:
         def read(path: Path) -> Bookmark:
             if start.stamp == stamp_of(path.stat()):
                 self.summary.unchanged += 1
                 return start
-            return reading.read(path, self._formats[start.format], start, at_rest=at_rest)
+            return feed.read(path, self._formats[start.format], start, at_rest=at_rest)
 
         if bookmark := self._guarded(path, read):
             summary = self.summary
