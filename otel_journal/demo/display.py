@@ -11,7 +11,7 @@ from rich.tree import Tree
 from otel_journal.demo.pipeline import Outcome
 
 # (the event's field, the backend's attribute for it, and the attributes to show if that did not leave)
-_COMPARED = {
+_COMPARED: dict[str, list[tuple[str, str, list[str]]]] = {
     "prompt": [
         ("text", "agent_journal.prompt.text", ["agent_journal.prompt.length"]),
         ("branch", "vcs.ref.head.name", []),

@@ -14,7 +14,7 @@ from otel_journal.journal.events import iso_time
 from otel_journal.root import Root
 from otel_journal.setup.install import this_hook
 
-SESSION = "sample-session"
+SESSION = "sample01-made-up"
 # In two parts, so that no scanner takes this file for a leak.
 SECRET = "ghp" + "_" + "Sample0Made0Up0Token0" + "7fK2" * 3 + "x9Q"
 _PROMPT = "The cart total ignores quantities. Fix it."

@@ -1,0 +1,95 @@
+"""The readers of untrusted bytes, each as a function that raises only if the product is wrong."""
+
+import itertools
+import json
+from functools import cache
+
+from otel_journal.config import load_config
+from otel_journal.export.delivery import Requests
+from otel_journal.export.outbox import SIGNALS, Outbox
+from otel_journal.export.settle import settle
+from otel_journal.harnesses import HARNESSES
+from otel_journal.journal.store import Store
+from otel_journal.otlp.json_codec import from_json, to_json
+from otel_journal.privacy.otlp import OtlpPolicy
+from otel_journal.privacy.pseudonyms import Pseudonyms
+from otel_journal.schema import compile_policy
+from otel_journal.worker import inbox
+from otel_journal.worker.importer import Importer
+from otel_journal.worker.ingest import drain
+from otel_journal.worker.intake import Intake
+from tests.rig.home import FIXTURES
+
+_TABLES = ("events", "sessions", "transcripts", "unsettled", "spans", "outbox")
+
+
+class Readers:
+    def __init__(self, home):
+        self.home = home
+        home.configure('[journal]\nprofile = "content"\n[export]\nprofile = "content"')
+        self.store = Store(home.root)
+        self.intake = Intake(self.store, load_config(home.root))
+        self.numbers = itertools.count()
+
+    def payload(self, data):
+        for harness in HARNESSES:
+            self.home.drop(*data.split(b"\n")[:4], harness=harness)
+        drain(self.intake)
+        assert inbox.waiting(self.home.root) == []
+        self._export_and_forget()
+
+    def transcript(self, data):
+        path = self.home.path / f"{next(self.numbers)}.jsonl"
+        path.write_bytes(data)
+        importer = Importer(self.intake)
+        importer.run(importer.find([path]))
+        again = Importer(self.intake)
+        assert again.run(again.find([path])).events == 0
+        path.unlink()
+        self.store.db.execute("INSERT OR IGNORE INTO unsettled (id, due) SELECT id, 0 FROM events")
+        self._export_and_forget()
+
+    def otlp_json(self, data):
+        try:
+            _, request = from_json(data)
+        except ValueError:
+            return
+        clean = _policy().apply(request).request
+        expected = clean.SerializeToString()
+        assert _policy().apply(clean).request.SerializeToString() == expected
+        json.dumps(to_json(clean), allow_nan=False)
+
+    def _export_and_forget(self):
+        """An event that can be stored but not encoded would block the queue for good."""
+        outbox = Outbox(self.store, None)
+        settle(outbox, force=True)
+        requests = Requests(self.store, self.intake.config)
+        for signal in SIGNALS:
+            request, withheld = requests.build(signal, outbox.latest(signal, -(2**63), 1000))
+            assert (withheld, request.ByteSize() >= 0) == (0, True)
+        with self.store.transaction():
+            for table in _TABLES:
+                self.store.db.execute(f"DELETE FROM {table}")
+
+
+@cache
+def _policy():
+    return OtlpPolicy(compile_policy(), "content", Pseudonyms(b"k" * 32))
+
+
+def seeds(target):
+    """Small pieces of the captures."""
+    if target == "otlp_json":
+        for path in sorted(FIXTURES.glob("native/*/*.json")):
+            ((top, (resource, *_)),) = json.loads(path.read_text()).items()
+            scopes = next(key for key in resource if key.startswith("scope"))
+            for scope in resource[scopes]:
+                records = next(key for key in ("logRecords", "spans", "metrics") if key in scope)
+                for record in scope[records][:12]:
+                    yield json.dumps({top: [resource | {scopes: [scope | {records: [record]}]}]}).encode()
+        return
+    for path in sorted(FIXTURES.glob("*/*/**/*.jsonl")):
+        if (path.parent.name == "hooks") == (target == "payload"):
+            lines = [line for line in path.read_bytes().splitlines() if len(line) < 4000]
+            step, head = (2, []) if target == "payload" else (6, lines[:1])
+            yield from (b"\n".join(head + lines[start : start + step]) + b"\n" for start in range(0, len(lines), step))
