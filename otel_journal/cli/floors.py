@@ -2,9 +2,9 @@
 
 import click
 
-from otel_journal.analysis import floors
-from otel_journal.analysis.floors_context import DEFAULT_BUDGET, fit_context
-from otel_journal.analysis.floors_notes import Note
+from otel_journal.analysis.floors import questions
+from otel_journal.analysis.floors.context import DEFAULT_BUDGET, fit_context
+from otel_journal.analysis.floors.notes import Note
 from otel_journal.caller import find_session, find_workspace
 from otel_journal.cli.options import Moment, json_option, workspace_option
 from otel_journal.cli.reading import session_option
@@ -37,7 +37,7 @@ def floor(
 
     Inside a session it is about that session, and elsewhere about the whole workspace.
     """
-    consequences: list[floors.Consequence] = []
+    consequences: list[questions.Consequence] = []
     constraints: list[Note] = []
     assumptions: list[Note] = []
     with open_journal() as intake:
@@ -46,11 +46,11 @@ def floor(
         if kind == "consequence":
             consequences = history.consequences(intake, place, session, since or 0)
             live = notes.live_constraints(store, place) if subject else []
-            constraints = [note for note in live if floors.mentions(subject, note.data.get("scope"))]
-            text = floors.consequence_text(consequences, constraints)
+            constraints = [note for note in live if questions.mentions(subject, note.data.get("scope"))]
+            text = questions.consequence_text(consequences, constraints)
         else:
             assumptions = notes.unchecked_assumptions(store, place, session)
-            text = floors.compaction_text(assumptions) if store.first("workspace = ?", place) else ""
+            text = questions.compaction_text(assumptions) if store.first("workspace = ?", place) else ""
     if as_json:
         echo_json(
             {

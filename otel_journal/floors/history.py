@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from itertools import islice
 
-from otel_journal.analysis import floors
+from otel_journal.analysis.floors import questions
 from otel_journal.floors.lookup import first_caller
 from otel_journal.journal.calls import with_ending
 from otel_journal.journal.events import CLI, Event
@@ -16,7 +16,7 @@ MAX_EVENTS = 5000
 _SHELLS = ("bash", "sh", "shell", "zsh", "run_command", "terminal")
 
 
-def consequences(intake: Intake, workspace: str, session: str | None, after: int) -> list[floors.Consequence]:
+def consequences(intake: Intake, workspace: str, session: str | None, after: int) -> list[questions.Consequence]:
     """Of the session, or with none of the workspace, oldest first."""
     column = "session" if session else "workspace"
     clause = f"{column} = ? AND kind = ? AND time > ? ORDER BY time DESC, seq DESC"
@@ -25,20 +25,20 @@ def consequences(intake: Intake, workspace: str, session: str | None, after: int
     return list(_judge(intake, newest[::-1]))
 
 
-def _judge(intake: Intake, events: list[Event]) -> Iterator[floors.Consequence]:
+def _judge(intake: Intake, events: list[Event]) -> Iterator[questions.Consequence]:
     store = intake.store
     hosts_seen: set[str] = set()
     approved: set[tuple[object, ...]] = set()
     for event in events:
         data = event.data
-        if str(data.get("command", "")).startswith(floors.PROGRAM) and not data.get("mutates"):
+        if str(data.get("command", "")).startswith(questions.PROGRAM) and not data.get("mutates"):
             continue
         if event.kind == "permission":
             # A hook's denial is told with its call, and its approvals only once for a tool.
             decision, sort = data.get("decision"), (event.session, data.get("tool"))
             if decision and (event.witnesses == CLI or (decision != "denied" and sort not in approved)):
                 approved.add(sort)
-                yield floors.permission(event.id, data.get("tool"), decision)
+                yield questions.permission(event.id, data.get("tool"), decision)
             continue
         pattern, hosts = data.get("mutation") or (data.get("mutates") and data.get("program")), data.get("hosts", ())
         if command := _observed_command(event):
@@ -48,11 +48,11 @@ def _judge(intake: Intake, events: list[Event]) -> Iterator[floors.Consequence]:
         hosts_seen.update(hosts)
         outcome = with_ending(store, event).outcome
         if outcome == "denied":
-            yield floors.permission(event.id, data.get("tool"), "denied")
+            yield questions.permission(event.id, data.get("tool"), "denied")
         elif pattern:
-            yield floors.mutation(event.id, pattern, failed=outcome == "failed")
+            yield questions.mutation(event.id, pattern, failed=outcome == "failed")
         elif new := [h for h in unseen if first_caller(store.db, event.workspace or "", h) in (None, event.id)]:
-            yield floors.first_contact(event.id, new)
+            yield questions.first_contact(event.id, new)
 
 
 def _observed_command(call: Event) -> str | None:

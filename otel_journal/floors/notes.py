@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from otel_journal.analysis.floors_context import RECENT_DECISIONS
-from otel_journal.analysis.floors_notes import Note
+from otel_journal.analysis.floors.context import RECENT_DECISIONS
+from otel_journal.analysis.floors.notes import Note
 from otel_journal.journal.projection import Entry, Projection
 from otel_journal.journal.store import Store
 from otel_journal.root import Root

@@ -6,8 +6,8 @@ import sys
 import time
 from typing import Any
 
-from otel_journal.analysis import floors
-from otel_journal.analysis.floors_notes import Note
+from otel_journal.analysis.floors import questions
+from otel_journal.analysis.floors.notes import Note
 from otel_journal.floors.calls import Call, text_of
 from otel_journal.floors.lookup import Lookup
 from otel_journal.floors.memory import Memory
@@ -44,7 +44,7 @@ class _Floors:
         return ""
 
     def _at_start(self, compacted: bool) -> str:
-        from otel_journal.analysis.floors_context import fit_context
+        from otel_journal.analysis.floors.context import fit_context
 
         self._memory.forget_old()
         notes: list[Note] = []
@@ -55,9 +55,9 @@ class _Floors:
             with open_store(self._root) as store:
                 notes = context_notes(store, self._journal.workspace, self._session)
                 own = unchecked_assumptions(store, self._journal.workspace, self._session) if compacted else []
-        swept = own[: floors.MAX_ASSUMPTIONS]
+        swept = own[: questions.MAX_ASSUMPTIONS]
         context = fit_context([note for note in notes if note not in swept], program=_program()).text
-        return "\n\n".join(filter(None, [floors.compaction_text(own, _program()) if compacted else "", context]))
+        return "\n\n".join(filter(None, [questions.compaction_text(own, _program()) if compacted else "", context]))
 
     def _after_call(self, call: Call, failed: bool) -> str:
         if self._harness in _HARNESSES_WITH_BATCHES:
@@ -68,7 +68,7 @@ class _Floors:
         constraints = [] if call.names_the_journal else self._constraints(call)
         if not (consequence or constraints) or not self._memory.claim("call", call.event):
             return ""
-        return floors.consequence_text([consequence] if consequence else [], constraints, _program())
+        return questions.consequence_text([consequence] if consequence else [], constraints, _program())
 
     def _after_batch(self) -> str:
         """Only here is a denied call seen. One that ran is passed over, since its output may read like a denial."""
@@ -84,10 +84,10 @@ class _Floors:
         for call in calls:
             self._memory.take(*_request(call))
             if call.call_id in denied and not call.names_the_journal and self._memory.claim("call", call.event):
-                consequences.append(floors.permission(call.event, call.tool, "denied"))
-        return floors.consequence_text(consequences, [], _program())
+                consequences.append(questions.permission(call.event, call.tool, "denied"))
+        return questions.consequence_text(consequences, [], _program())
 
-    def _consequence(self, call: Call, failed: bool) -> floors.Consequence | None:
+    def _consequence(self, call: Call, failed: bool) -> questions.Consequence | None:
         approved = self._memory.take(*_request(call))
         new_hosts = [
             host
@@ -97,13 +97,13 @@ class _Floors:
             and self._memory.claim("host", self._journal.workspace, host)
         ]
         if call.analysis and call.analysis.mutation:
-            return floors.mutation(call.event, call.analysis.mutation, failed)
+            return questions.mutation(call.event, call.analysis.mutation, failed)
         if new_hosts:
-            return floors.first_contact(call.event, new_hosts)
+            return questions.first_contact(call.event, new_hosts)
         # Some people approve every call, so only the first of a sort is worth a question.
         sort = (self._session, call.tool, call.analysis.program if call.analysis else None)
         if approved and not call.names_the_journal and self._memory.claim("approved", *sort):
-            return floors.permission(call.event, call.tool, "requested")
+            return questions.permission(call.event, call.tool, "requested")
         return None
 
     def _constraints(self, call: Call) -> list[Note]:
@@ -112,7 +112,7 @@ class _Floors:
         matching = [
             id
             for id, scope in (self._journal.scopes() if call.subject else {}).items()
-            if floors.mentions(call.subject_for(scope), scope) and not self._memory.has("constraint", id, *occasion)
+            if questions.mentions(call.subject_for(scope), scope) and not self._memory.has("constraint", id, *occasion)
         ]
         if not matching:
             return []
@@ -130,10 +130,10 @@ def _request(call: Call) -> tuple[str, ...]:
 
 def _program() -> str:
     """How the agent can run otel-journal."""
-    installed = os.path.join(os.path.dirname(sys.executable), floors.PROGRAM)
-    on_path = any(os.path.exists(os.path.join(folder, floors.PROGRAM)) for folder in os.get_exec_path())
+    installed = os.path.join(os.path.dirname(sys.executable), questions.PROGRAM)
+    on_path = any(os.path.exists(os.path.join(folder, questions.PROGRAM)) for folder in os.get_exec_path())
     if on_path or not os.path.exists(installed):
-        return floors.PROGRAM
+        return questions.PROGRAM
     import shlex
 
     return shlex.quote(installed)

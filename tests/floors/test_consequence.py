@@ -4,7 +4,7 @@ import sqlite3
 import pytest
 
 from otel_journal import config
-from otel_journal.analysis.floors import mentions
+from otel_journal.analysis.floors.questions import mentions
 from otel_journal.floors import calls, lookup
 from otel_journal.journal.store import Store
 from tests.rig.home import bash, made_up_token

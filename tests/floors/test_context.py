@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from otel_journal import Journal
-from otel_journal.analysis.floors_context import SECTIONS, fit_context
-from otel_journal.analysis.floors_notes import Note
+from otel_journal.analysis.floors.context import SECTIONS, fit_context
+from otel_journal.analysis.floors.notes import Note
 from tests.rig.home import bash
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from otel_journal.analysis.floors_notes import LABEL, Note, flatten
+from otel_journal.analysis.floors.notes import LABEL, Note, flatten
 
 PROGRAM = "otel-journal"
 MAX_CONSEQUENCES = 10

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from otel_journal.analysis.floors import PROGRAM
-from otel_journal.analysis.floors_notes import LABEL, Note
+from otel_journal.analysis.floors.notes import LABEL, Note
+from otel_journal.analysis.floors.questions import PROGRAM
 
 DEFAULT_BUDGET = 4000
 RECENT_DECISIONS = 10

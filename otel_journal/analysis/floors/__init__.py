@@ -1,0 +1,1 @@
+"""What the floors and the context tell an agent. `otel_journal.floors` decides when."""
