@@ -10,7 +10,7 @@ from otel_journal import hook as hook_script
 from otel_journal.cli.headers import header_option
 from otel_journal.cli.options import json_option
 from otel_journal.cli.terminal import count, echo_json, plain
-from otel_journal.config import PROTOCOLS, Config, load_config, url_problem
+from otel_journal.config import PROTOCOLS, Config, load_config, read_text, url_problem
 from otel_journal.errors import InvalidInput
 from otel_journal.export.outbox import Outbox
 from otel_journal.harnesses import HARNESSES
@@ -25,6 +25,7 @@ _HOLDS = {
     "actions": "metadata, the text of entries, prompts, commands, paths and URLs",
     "content": "metadata, the text of entries, prompts, commands, paths, URLs, and excerpts of output and replies",
 }
+_BOUND_TO_SERVER = ("protocol", "headers", "ca_file")
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 
 
@@ -32,33 +33,46 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would c
 @click.argument("harness", type=_HARNESS)
 @click.option("--collector", metavar="URL", help="Send to the team's privacy gate, which pseudonymises identity.")
 @click.option("--endpoint", metavar="URL", help="Send to any OTLP backend, with identity pseudonymised here.")
+@click.option("--no-export", is_flag=True, help="Stop sending: forget the destination and its headers.")
 @click.option("--protocol", type=click.Choice(PROTOCOLS), help="By default http/protobuf.")
 @header_option
 @click.option("--ca-file", type=click.Path(exists=True, dir_okay=False, resolve_path=True), help="A private CA's PEM.")
 @click.option("--profile", type=click.Choice(PROFILES), help="What may leave, by default decisions.")
 @click.option("--floors/--no-floors", default=None, help="Let the hook remind the agent to record. Off at first.")
 @_dry_run_option
-def install(harness: str, floors: bool | None, dry_run: bool, headers: dict[str, str], **export: Any) -> None:
-    """Add the hook and the skill to a harness. Settings that you don't name stay as they are."""
+def install(
+    harness: str, floors: bool | None, no_export: bool, dry_run: bool, headers: dict[str, str], **export: Any
+) -> None:
+    """Add the hook and the skill to a harness. Settings that you don't name stay as they are.
+
+    A URL of another server does not inherit the old one's protocol, headers or CA file.
+    """
+    from otel_journal.setup.hook_settings import HookSettings
     from otel_journal.setup.install import plan_install
 
     root, target = Root(), HARNESSES[harness]
     export = {key: value for key, value in export.items() if value is not None}
-    if export.keys() >= {"collector", "endpoint"}:
-        raise InvalidInput("Give --collector or --endpoint, not both.")
+    if len(export.keys() & {"collector", "endpoint"}) + no_export > 1:
+        raise InvalidInput("Give only one of --collector, --endpoint and --no-export.")
     for key in export.keys() & {"collector", "endpoint"}:
         if problem := url_problem(export[key]):
             raise InvalidInput(f"--{key} {problem}")
     if headers:
         export["headers"] = headers
-    changes, config = plan_install(target, root, export, floors)
+    before = load_config(root)
+    changes, config = plan_install(target, root, export | ({"endpoint": None} if no_export else {}), floors)
     if config.destination is None and export.keys() - {"profile"}:
         raise InvalidInput("--protocol, --header and --ca-file need --collector or --endpoint.")
+    if "ca_file" in export and config.destination:
+        from otel_journal.otlp.client import Target
+
+        if fault := Target(config.destination.url, ca_file=export["ca_file"]).fault():
+            raise InvalidInput(f"--ca-file: {fault}.")
 
     left_behind = 0
     if not dry_run:
         with Store(root) as store:
-            previous = Outbox(store, load_config(root).destination)
+            previous = Outbox(store, before.destination)
             left_behind = previous.backlog()
             for change in changes:
                 change.apply()
@@ -70,10 +84,18 @@ def install(harness: str, floors: bool | None, dry_run: bool, headers: dict[str,
     if not changes:
         click.echo(f"{target.title} has the hook already. Nothing changed.")
     click.echo(f"\n{_promise(root, config)}\n")
+    dropped = [
+        key for key in _BOUND_TO_SERVER if key not in export and before[f"export.{key}"] != config[f"export.{key}"]
+    ]
+    if dropped:
+        click.echo(f"Not carried over from the old destination: {', '.join(dropped)}.")
     if left_behind:
         click.echo(f"{count(left_behind, 'record')} never reached the old destination: see `flush --since`.")
     if not dry_run:
-        click.echo(target.next_step or f"The hook starts with your next {target.title} session.")
+        if HookSettings(target.settings_file).all_disabled:
+            click.echo(f'The hook will not run until you remove "disableAllHooks" from {target.settings_file}.')
+        else:
+            click.echo(target.next_step or f"The hook starts with your next {target.title} session.")
         click.echo("`otel-journal doctor` checks the whole path, and `otel-journal import` reads your history.")
 
 
@@ -113,6 +135,8 @@ def uninstall(harness: str | None, dry_run: bool) -> None:
         click.echo("The hook is not installed. Nothing changed.")
     elif (root := Root()).path.exists():
         click.echo(f"The journal and config.toml stay in {root.path}. Delete that folder to remove them too.")
+        if "[export" in read_text(root.config):
+            click.echo("Until you delete [export] from config.toml, what `record` writes is still sent.")
 
 
 @click.command()

@@ -17,6 +17,7 @@ from otel_journal.journal.events import SECOND
 from otel_journal.journal.store import Store
 from otel_journal.root import Root
 from otel_journal.setup.hook_settings import HookCommand, HookSettings
+from otel_journal.setup.install import skill_file
 from otel_journal.worker import inbox
 from otel_journal.worker.ingest import PROBE_EVENT, drain
 from otel_journal.worker.intake import Intake
@@ -47,7 +48,7 @@ def diagnose(root: Root, harnesses: list[Harness]) -> Iterator[Check]:
             yield from _voids(store)
             yield from _destination(store, config)
     except JournalError as error:
-        yield Check("settings", str(error), f"Mend that. {_meanwhile(root)}")
+        yield Check("journal", str(error), f"Then run this again. {_meanwhile(root)}")
     except (OSError, sqlite3.OperationalError) as error:
         yield Check("journal", str(error), f"Make {root.path} yours and writable, and see that its disk has room.")
     except sqlite3.DatabaseError as error:
@@ -95,8 +96,10 @@ def _harness(store: Store, harness: Harness, expected: bool) -> Iterator[Check]:
         return
     if missing := [event for event in harness.hook_events if event not in installed]:
         yield Check(harness.name, f"{settings.path} has no hook for {', '.join(missing)}.", reinstall)
-    if settings.document.get("disableAllHooks"):
+    if settings.all_disabled:
         yield Check(harness.name, f"{settings.path} turns all hooks off.", 'Remove "disableAllHooks" from it.')
+    if not skill_file(harness).exists():
+        yield Check(harness.name, f"The skill is gone from {skill_file(harness)}.", reinstall)
     for obstacle in harness.obstacles(harness.home):
         yield Check(harness.name, f"{harness.title} will not run the hook.", obstacle)
     yield _probe(store, harness, next(iter(installed.values())), reinstall)
@@ -173,16 +176,21 @@ def _destination(store: Store, config: Config) -> Iterator[Check]:
 
 def _remedy(cause: str) -> str:
     remedies = {
-        ("401", "403", "unauthenticated", "permission"): "Give the right token: `install … --header Authorization=…`.",
+        (
+            "401",
+            "403",
+            "unauthenticated",
+            "permission",
+        ): 'Give the token: `install … --header "Authorization=Bearer TOKEN"`.',
         ("404", "unimplemented"): "Check the URL's path, and that the backend takes this signal.",
         (
             "certificate",
             "tls",
             "ca file",
             "ca_file",
-        ): "Check http:// against https://, and set `ca_file` for a private CA.",
+        ): "Check http:// against https://. `ca_file` is for a private CA alone, as PEM.",
         ("redirect", "otlp", "html"): "Something else answers there, such as a sign-in page: use the OTLP port's URL.",
         ("429", "503", "502", "504"): "The backend is busy or down. Records are kept, and sent when it is back.",
     }
-    fallback = "Check that it runs, and the URL, the protocol (port 4318 is HTTP, 4317 gRPC) and any `proxy`."
+    fallback = "Check that it runs, http:// against https://, the protocol (4318 is HTTP, 4317 gRPC) and any `proxy`."
     return next((fix for words, fix in remedies.items() if any(word in cause.lower() for word in words)), fallback)

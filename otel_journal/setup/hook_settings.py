@@ -50,6 +50,7 @@ class HookSettings:
         self.path = path
         self.text = read_text(path)
         self.document = self._parse()
+        self.all_disabled = bool(self.document.get("disableAllHooks"))
 
     def installed(self) -> dict[str, str]:
         """Our command for each event that has one."""
@@ -79,6 +80,7 @@ class HookSettings:
     def _parse(self) -> dict[str, Any]:
         try:
             document = json.loads(self.text if self.text.strip() else "{}")
+            json.dumps(document, allow_nan=False)  # 1e400 would be written back as Infinity.
         except (ValueError, RecursionError) as error:
             raise self._unusable(f"is not valid JSON ({error})") from None
         if not isinstance(document, dict):

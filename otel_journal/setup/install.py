@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import tomlkit
 
@@ -40,7 +41,7 @@ def this_hook(root: Root) -> HookCommand:
 def plan_install(
     harness: Harness, root: Root, export: dict[str, Any], floors: bool | None
 ) -> tuple[list[Change], Config]:
-    """`export` holds the settings to change. With `floors` None, they stay on or off."""
+    """`export` holds the settings to change; a URL of None ends sending. With `floors` None, they stay."""
     settings = HookSettings(harness.settings_file)
     if floors is None:
         floors = has_floors(settings)
@@ -50,7 +51,7 @@ def plan_install(
         settings.path: settings.with_entries(hook_entries(harness, this_hook(root), floors)),
         skill_file(harness): _skill_text() if read_text(skill_file(harness)) != _skill_text() else None,
     }
-    return [Change(path, text) for path, text in wanted.items() if text], load_config(root, config_text)
+    return [Change(path, text) for path, text in wanted.items() if text is not None], load_config(root, config_text)
 
 
 def plan_uninstall(harness: Harness) -> list[Change]:
@@ -84,11 +85,14 @@ def _config_with(root: Root, export: dict[str, Any]) -> str:
         return text
     document = tomlkit.parse(text)
     table = document.setdefault("export", tomlkit.table())
-    if url := export.get("collector") or export.get("endpoint"):
-        is_new = url not in (table.get("collector"), table.get("endpoint"))
-        for key in DESTINATION_KEYS if is_new else {"collector", "endpoint"} - export.keys():
+    if named := export.keys() & {"collector", "endpoint"}:
+        before, after = table.get("collector") or table.get("endpoint") or "", export[min(named)] or ""
+        is_same_server = urlsplit(before)[:2] == urlsplit(after)[:2]
+        for key in {"collector", "endpoint"} - named if is_same_server else (*DESTINATION_KEYS, "ca_file"):
             table.pop(key, None)
     for key, value in export.items():
+        if value is None:
+            continue
         if key == "headers":
             value = {**table.get(key, {}), **value}
         if table.get(key) != value:

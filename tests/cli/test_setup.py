@@ -53,7 +53,9 @@ def test_a_dry_run_says_what_would_leave_and_writes_nothing(home, sink):
     assert (files(home), home.root.path.exists()) == (before, False)
 
 
-@pytest.mark.parametrize("text", [b'{"a": 1,}', b"[]", b'{"hooks": {"Stop": "x"}}', "{}".encode("utf-16")])
+@pytest.mark.parametrize(
+    "text", [b'{"a": 1,}', b"[]", b'{"a": 1e400}', b'{"hooks": {"Stop": "x"}}', "{}".encode("utf-16")]
+)
 def test_settings_that_will_not_parse_are_left_alone(home, sink, settings, text):
     settings.write_bytes(text)
     error = home.run("install", "claude-code", "--endpoint", sink.url, code=1).stderr
@@ -65,17 +67,25 @@ def test_settings_that_will_not_parse_are_left_alone(home, sink, settings, text)
 def test_a_new_destination_keeps_comments_and_drops_the_old_token(home):
     home.configure('# mine\n[export]\nprofile = "metadata"\n')
     home.run("install", "claude-code", "--collector", "https://a.example", "--header", "Authorization=Bearer a=b")
-    home.run("install", "claude-code", "--protocol", "grpc")
+    home.run("install", "claude-code", "--protocol", "grpc", "--collector", "https://a.example/otlp/")
     assert tomllib.loads(home.root.config.read_text())["export"]["headers"] == {"Authorization": "Bearer a=b"}
-    home.run("install", "claude-code", "--endpoint", "https://b.example")
+    said = home.run("install", "claude-code", "--endpoint", "https://b.example").stdout
+    assert "Not carried over from the old destination: protocol, headers." in said
     text = home.root.config.read_text()
     assert text.startswith("# mine")
     assert tomllib.loads(text) == {"export": {"profile": "metadata", "endpoint": "https://b.example"}}
+    assert "Nothing leaves" in home.run("install", "claude-code", "--no-export").stdout
+    assert tomllib.loads(home.root.config.read_text()) == {"export": {"profile": "metadata"}}
 
 
 @pytest.mark.parametrize(
     "arguments",
-    [["--endpoint", "a.example"], ["--header", "X=1"], ["--endpoint", "http://a.example", "--header", "X=1\r\nY: 2"]],
+    [
+        ["--endpoint", "a.example"],
+        ["--header", "X=1"],
+        ["--endpoint", "https://a.example", "--ca-file", ".git/HEAD"],
+        ["--endpoint", "http://a.example", "--header", "X=1\r\nY: 2"],
+    ],
 )
 def test_bad_arguments_change_nothing(home, arguments):
     before = files(home)
@@ -99,7 +109,7 @@ def test_doctor_shows_the_last_hook_and_what_is_unsent(home, sink):
     sink.default = Answer(401)
     home.run("flush", code=1)
     said = home.run("doctor", code=1).stdout
-    assert all(text in said for text in ("It last really fired at", "1 records unsent", "--header Authorization"))
+    assert all(text in said for text in ("It last really fired at", "1 records unsent", "Authorization=Bearer TOKEN"))
     sink.default = HTML
     assert "sign-in page" in faults(home)
 
@@ -112,7 +122,10 @@ def test_doctor_names_the_fix_for_each_fault_in_the_hook(home, settings):
     assert "which is gone" in faults(home)
     settings.write_text(good.replace('"Stop"', '"Stopped"').replace("{", '{"disableAllHooks": true,', 1))
     assert all(text in faults(home) for text in ("no hook for Stop", 'Remove "disableAllHooks"'))
+    assert "will not run" in home.run("install", "claude-code").stdout
     settings.write_text(good)
+    (home.path / ".claude/skills/otel-journal/SKILL.md").unlink()
+    assert "The skill is gone" in faults(home)
     home.env["AGENT_JOURNAL_ROOT"] = str(home.path / "elsewhere")
     assert "Set AGENT_JOURNAL_ROOT" in faults(home)
 
