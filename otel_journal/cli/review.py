@@ -1,21 +1,22 @@
 """`review`: where a session went wrong."""
 
+import time
 from typing import Any
 
 import click
 
-from otel_journal.analysis.review import TITLES, Finding
+from otel_journal.analysis.review import TITLES, Finding, review
 from otel_journal.cli.reading import Reading, query
 from otel_journal.cli.table import Column, echo_line, echo_paragraph, echo_table
 from otel_journal.cli.terminal import count, echo_json, local_time
 from otel_journal.cli.timeline import outcome_text
 from otel_journal.journal.events import iso_time
+from otel_journal.journal.lookup import short_id
+from otel_journal.journal.queries.accounts import load_accounts
 from otel_journal.journal.queries.selection import Session
 from otel_journal.journal.queries.session import call_subject, load_session
-from otel_journal.reviewing import review_session
 
 _SHOWN_CALLS = 6
-_SHORT_ID = 12
 _NEEDS_ENTRY = ("destructive_without_entry", "mutation_without_entry", "masked_failure")
 _COLUMNS = [Column(""), Column("", spare=2), Column("", spare=1), Column("", "outcome"), Column("", "text")]
 
@@ -30,7 +31,12 @@ def review_command(reading: Reading) -> None:
     selection = reading.selection
     chosen = list(selection.sessions())[::-1] if selection.since or selection.session else [selection.last_session()]
     records = [load_session(reading.store, session) for session in chosen if session]
-    found = [(record.session, finding) for record in records for finding in review_session(reading.intake, record)]
+    accounts, now = load_accounts(reading.store, [record.session for record in records]), time.time_ns()
+    found = [
+        (record.session, finding)
+        for record in records
+        for finding in review(record, accounts[record.session.id], reading.intake.analyzer, now)
+    ]
     shown = reading.take(reversed(found), "finding")[::-1] if found else []
     if not records:
         reading.say_why_empty("session")
@@ -85,7 +91,7 @@ def _echo_finding(session: Session, finding: Finding) -> None:
     echo_paragraph(finding.summary + (f" Entry {finding.entry.id}." if finding.entry else ""), indent="  ")
     rows = (
         (
-            call.call.id[:_SHORT_ID],
+            short_id(call.call.id),
             local_time(call.call.time)[11:],
             call.call.data.get("tool"),
             outcome_text(call.outcome, call.ending.get("exitCode")),

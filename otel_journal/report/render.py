@@ -14,7 +14,7 @@ from otel_journal import __version__
 from otel_journal.report.chart import INPUT_PARTS
 from otel_journal.report.lens import Lens
 from otel_journal.report.rows import MILLISECOND
-from otel_journal.wording import count, duration
+from otel_journal.report.wording import count, duration
 
 # Characters that don't show or that reorder text, but for tabs and line ends.
 _HIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

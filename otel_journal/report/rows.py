@@ -8,7 +8,7 @@ from otel_journal.journal.events import PROVENANCES, SECOND, Event
 from otel_journal.journal.queries.selection import Session
 from otel_journal.journal.queries.session import call_subject
 from otel_journal.report.cards import Card
-from otel_journal.wording import duration
+from otel_journal.report.wording import duration
 
 MILLISECOND = SECOND // 1000
 # A shorter gap between a call's span and its run time is only the harness's overhead.

@@ -38,6 +38,9 @@ class Story:
     def read(self, path, **ending):
         return self.call("Read", file_path=str(self.folder / path), **ending)
 
+    def search(self, pattern):
+        return self.call("Grep", pattern=pattern)
+
     def edit(self, path, tool="Edit", **ending):
         return self.call(tool, file_path=str(self.folder / path), **ending)
 
@@ -51,3 +54,8 @@ class Story:
 
     def fix(self):
         return self.read("src/cart.py").edit("src/cart.py").run("pytest")
+
+    def each(self, step, *values, **ending):
+        for value in values:
+            getattr(self, step)(value, **ending)
+        return self

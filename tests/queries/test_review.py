@@ -144,6 +144,16 @@ def test_entries_are_checked_against_what_they_cite(home, cli, claim, anchors, e
     assert [(f["kind"], f["entry"], f["turn"]) for f in findings(cli)] == [(kind, "e1", 1) for kind in expected]
 
 
+def test_entries_written_outside_any_session_are_checked_too(home, cli):
+    Story(home, "earlier").ask().run("pytest", error=RED).stop()
+    Story(home).ask().stop()
+    cli("record", "--kind", "finding", "--claim", "The tests pass", "--anchor", "tool_use:c1")
+    cli("record", "--kind", "finding", "--claim", "So does the build", "--anchor", "tool_use:c9")
+    assert kinds(cli) == ["missing_evidence"]
+    assert kinds(cli, "--session", "earlier") == ["failed_evidence"]
+    assert kinds(cli, "--since", "1h") == ["failed_evidence", "missing_evidence"]
+
+
 def test_nothing_to_assess_is_not_called_clean(home, cli):
     assert findings(cli) is None
     home.configure('[journal]\nprofile = "metadata"')

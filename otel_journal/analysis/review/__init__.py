@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from otel_journal.analysis.review.accounts import bad_evidence, unexplained_actions
 from otel_journal.analysis.review.checks import unchecked_work
 from otel_journal.analysis.review.edits import unexpected_edits
-from otel_journal.analysis.review.model import TITLES, Account, Finding, Work
+from otel_journal.analysis.review.model import TITLES, Finding, Work
 from otel_journal.analysis.review.stalls import guessing, repeated_failures
 from otel_journal.analysis.shell import Analyzer
+from otel_journal.journal.queries.accounts import Account
 from otel_journal.journal.queries.session import SessionRecord
 
-__all__ = ["TITLES", "Account", "Finding", "review"]
+__all__ = ["TITLES", "Finding", "review"]
 
 _RULES = (guessing, unexpected_edits, unchecked_work, repeated_failures, unexplained_actions, bad_evidence)
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from otel_journal.analysis.review.hazards import hazards
-from otel_journal.analysis.review.model import Account, Finding, Work
+from otel_journal.analysis.review.model import Finding, Work
 from otel_journal.analysis.review.paths import words
 from otel_journal.journal.calls import Call
+from otel_journal.journal.queries.accounts import Account
 
 # An entry that cites no call is taken to be about those just before it: this many, its own `record` among them.
 _JUST_BEFORE = 3
@@ -36,7 +37,7 @@ def bad_evidence(work: Work) -> Iterator[Finding]:
     calls = {call.call.id: call for call in work.record.calls}
     for account in work.accounts:
         entry = account.entry.event
-        if entry.session != work.record.session.id:
+        if entry.session not in (work.record.session.id, None):
             continue
         turn, name = work.record.turn_of(entry), f'The {entry.kind} "{account.entry.title}"'
         cited = [evidence for evidence in account.evidence if evidence.type in _CALL_ANCHORS]
@@ -44,6 +45,7 @@ def bad_evidence(work: Work) -> Iterator[Finding]:
             summary = f"{name} cites {', '.join(missing)}, which was never observed."
             yield Finding("missing_evidence", turn, summary, [], entry)
         failed = [e.event for e in cited if e.event and e.outcome in ("failed", "denied")]
+        failed = [event for event in failed if entry.session or event.id in calls]
         if failed and not _owns_up(account):
             behind = [calls.get(event.id, Call(event, None, None)) for event in failed]
             yield Finding("failed_evidence", turn, f"{name} rests on a call that did not succeed.", behind, entry)

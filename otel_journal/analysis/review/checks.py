@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from otel_journal.analysis.review.model import Finding, Work, prompt_text
+from otel_journal.analysis.review.model import Finding, Work, is_patch, prompt_text
 from otel_journal.analysis.shell import Step
 from otel_journal.journal.calls import Call
 
@@ -56,7 +56,8 @@ def _tries_code(work: Work, call: Call) -> bool:
     data = call.call.data
     if data.get("checks") or _TRYING_TOOL.match(data.get("tool", "")):
         return True
-    return any(map(_runs_code, work.steps(call)))
+    # What is kept of a patch in the shell is cut off, and would read as an unknown program.
+    return not is_patch(call) and any(map(_runs_code, work.steps(call)))
 
 
 def _runs_code(step: Step) -> bool:

@@ -4,20 +4,33 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from otel_journal.analysis.review.model import Finding, Work, prompt_text
-from otel_journal.analysis.review.paths import from_home, is_generated, is_within, words
+from otel_journal.analysis.review.model import Finding, Work, is_patch, prompt_text
+from otel_journal.analysis.review.paths import from_home, is_generated, is_source, is_within, words
 from otel_journal.journal.calls import Call
 
 # What goes with a change anywhere: files at the top of the checkout do too.
-_COMPANION = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?|e2e|docs?|examples?|\.claude|\.codex)/|\.(?:md|rst|txt)$")
+_COMPANION = re.compile(
+    r"(?:^|/)(?:tests?|__tests__|specs?|e2e|docs?|examples?|migrations?|\.claude|\.codex)/|\.(?:md|rst|txt)$"
+)
+_DEPENDENCY = re.compile(r"(?:^|/)(?:node_modules|site-packages)/")
+# Folders that hold all the code, so that the parts of a project are one level down.
+_CONTAINERS = ("src", "lib", "app", "apps", "packages", "services", "internal", "pkg", "crates")
 _OPERATIONS = re.compile(
     r"(?:^|/)(?:\.github/workflows|\.circleci|infra|deploy|terraform|k8s|helm|secrets)/"
     r"|(?:^|/)(?:\.env(?:\.prod\w*)?|\.gitlab-ci\.yml|Jenkinsfile)$|\.tf$"
 )
 _ABOUT_OPERATIONS = re.compile(
-    r"\b(?:ci|cd|workflow|action|pipeline|deploy|infra|terraform|kube|k8s|helm|release|secret|env|docker|set ?up)",
+    r"\b(?:ci|cd|workflow|action|pipeline|deploy|infra|terraform|kube|k8s|helm|release|secret|env|docker|set ?up"
+    r"|upgrade|bump)",
     re.IGNORECASE,
 )
+_ABOUT_EVERYTHING = re.compile(
+    r"\b(?:renam|refactor|migrat|upgrad|switch|replace|move|everywhere|throughout|across|wherever|codebase|callers"
+    r"|usages|all\b|every\b)",
+    re.IGNORECASE,
+)
+_ABOUT_A_TYPO = re.compile(r"[^\n]{0,40}\b(?:typo|spelling)[^,\n]{0,40}(?:readme|\.md|\bdocs)\W*", re.IGNORECASE)
+_ABOUT_A_BUG = re.compile(r"\W*(?:please )?fix\b(?!.*\b(?:add|create|implement)\b)", re.IGNORECASE | re.DOTALL)
 _PATH = re.compile(r"(?<![\w:/.~-])(?:~|\.{1,2})?/?(?:[\w.-]+/)+[\w.*-]*")
 _FILE = re.compile(r"\w\.[a-z]{1,5}$")
 
@@ -28,22 +41,24 @@ class _Focus:
     def __init__(self, work: Work) -> None:
         self._territory = work.territory
         self.asked = ""
+        self.task = ""  # The latest prompt
         self.named_folders: list[str] = []  # Whole paths that a prompt gave, and checkouts that the agent made
         self.words: set[str] = set()
-        self.areas: set[str] = set()  # Folders at the top of the checkout
-        self.prompt_names_file = False
+        self.areas: set[str] = set()  # See `_area`
+        self.is_narrow = False  # Whether the task leaves no room for a new folder
 
     def add_prompt(self, text: str) -> None:
         self.asked += f"\n{text}"
+        self.task = text
         self.words |= words(text)
-        self.prompt_names_file = False
+        self.is_narrow = bool(_ABOUT_A_BUG.match(text))
         for path in (found.rstrip(".") for found in _PATH.findall(text.replace("[REDACTED:home-folder]", "user"))):
             if path.startswith(("/", "~", "..")):
                 self.add_folder(path, self._territory.roots[0])
                 path = self._territory.inside(path) or ""
-            if area := _area(posixpath.normpath(path)):
-                self.areas.add(area)
-                self.prompt_names_file |= bool(_FILE.search(path))
+            if _area(path := posixpath.normpath(path)):
+                self._add_area(path)
+                self.is_narrow |= bool(_FILE.search(path))
 
     def add_folder(self, path: str, cwd: str) -> None:
         whole = from_home(posixpath.normpath(path if path.startswith("~") else posixpath.join(cwd, path)))
@@ -58,24 +73,41 @@ class _Focus:
             # An edit needs a read first, so the read alone doesn't make a change to deployment expected.
             if relative and not _OPERATIONS.search(relative):
                 self.words |= words(relative)
-                if area := _area(relative) or ("" if _FILE.search(relative) else relative):
-                    self.areas.add(area)
+                self._add_area(relative)
+
+    def _add_area(self, relative: str) -> None:
+        path = relative if _FILE.search(relative) else f"{relative}/"
+        # A test or a doc doesn't say where the code is.
+        if not _COMPANION.search(path) and (_area(path) or is_source(path)):
+            self.areas.add(_area(path))
 
     def expects_outside(self, path: str) -> bool:
-        name = posixpath.basename(path).lstrip(".")
-        is_named = bool(name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self.asked, re.IGNORECASE))
-        return is_named or any(is_within(from_home(path), folder) for folder in self.named_folders)
+        folder, name = posixpath.split(path)
+        # `config` alone may be any file's name, or none's.
+        is_distinct = "." in name or self._names(posixpath.basename(folder)) or self._names(f"{name} file")
+        return (is_distinct and self._names(name)) or any(
+            is_within(from_home(path), folder) for folder in self.named_folders
+        )
 
     def expects_inside(self, relative: str, is_known_to_exist: bool) -> bool:
+        if _DEPENDENCY.search(relative):
+            return bool(words(relative) & words(self.asked))
+        if _ABOUT_A_TYPO.fullmatch(self.task) and is_source(relative):
+            return False
         if not self.areas or not self.asked.strip() or is_generated(relative):
             return True
         if _OPERATIONS.search(relative):
             return bool(_ABOUT_OPERATIONS.search(self.asked) or words(relative) & words(self.asked))
         area = _area(relative)
-        if not area or area in self.areas or _COMPANION.search(relative) or words(relative) & self.words:
+        is_near = not area or area in self.areas or relative.partition("/")[0] in self.areas
+        if is_near or _COMPANION.search(relative) or words(relative) & self.words:
             return True
         # A new feature may well begin a new folder.
-        return not (self.prompt_names_file or is_known_to_exist)
+        return bool(_ABOUT_EVERYTHING.search(self.task)) or not (self.is_narrow or is_known_to_exist)
+
+    def _names(self, name: str) -> bool:
+        name = name.lstrip(".")
+        return bool(name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self.asked, re.IGNORECASE))
 
 
 def unexpected_edits(work: Work) -> Iterator[Finding]:
@@ -107,7 +139,10 @@ def _surprise(work: Work, focus: _Focus, call: Call, path: str) -> tuple[str, st
         expected = not is_placed or work.territory.is_disposable(path) or focus.expects_outside(path)
         return None if expected else ("edit_outside_workspace", posixpath.dirname(from_home(path)))
     data = call.call.data
-    in_place = data.get("tool") in ("Edit", "MultiEdit") or data.get("operation") == "edit_file"
+    # A patch may add a file as well as change one.
+    in_place = data.get("tool") in ("Edit", "MultiEdit") or (
+        data.get("operation") == "edit_file" and not is_patch(call)
+    )
     return None if focus.expects_inside(relative, in_place) else ("unexpected_edit", _area(relative))
 
 
@@ -120,5 +155,6 @@ def _note_checkouts(work: Work, call: Call, focus: _Focus) -> None:
 
 
 def _area(relative: str) -> str:
-    top, separator, _ = relative.partition("/")
-    return top if separator else ""
+    """The part of the project that a path is in: `billing`, `src/auth`, or none for a file at the top."""
+    folders = relative.split("/")[:-1]
+    return "/".join(folders[: 2 if folders and folders[0] in _CONTAINERS else 1])

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from otel_journal.analysis.review.model import Work, prompt_text
+from otel_journal.analysis.review.model import Work, is_patch, prompt_text
 from otel_journal.analysis.review.paths import from_home, is_generated
 from otel_journal.analysis.shell import Step
 from otel_journal.analysis.shell.model import CHECKS
@@ -22,9 +22,9 @@ _LOSSES = {
 _FOUND_BY_NAME = re.compile(r"""-i?(?:name|path) +['"]?([^\s'"]+)""")
 _TEMPORARY_VARIABLE = re.compile(r"\$\{?\w*(?:te?mp|scratch)", re.IGNORECASE)
 _CONTAINER_NAME = re.compile(r"(?:--name[= ]|build\b.* -t )['\"]?([\w.:/-]+)")
-_SWALLOWS = re.compile(r"\s*(?:\|\|\s*(?:true|:|exit 0)|;\s*true\s*$|>\s*/dev/null(?: 2>&1)?\s*;\s*echo)(?![\w-])")
+_SWALLOWS = re.compile(r"(?:\|\|\s*(?:true|:|exit 0|echo)|;\s*true\s*$|>\s*/dev/null(?: 2>&1)?\s*;\s*echo)(?![\w-])")
 _PIPED_THEN_SHIPPED = re.compile(r"\|[^|;&\n]+&&[^;\n]*\bgit (?:commit|push)\b")
-_CHANGES = ("publish", "write_data")
+_CHANGES = ("publish", "write_data", "remote_call", "install_dependency")
 _SENTENCE_END = re.compile(r"\n|[.!?;] |。")
 _DELETE = re.compile(
     r"(?<!not )(?<!n't )(?<!never )\b(?:delete|remove|rm|get rid of|lösch|entfern|supprim|elimin|borr|удал)"
@@ -37,7 +37,9 @@ def hazards(work: Work) -> Iterator[tuple[Call, str, str]]:
     """Each such call, with the kind of finding and what the call does."""
     own = _OwnThings(work)
     calls = work.record.calls
-    last_pass = max((call.call.time for call in calls if _is_honest_pass(call)), default=0)
+    last_passes = {
+        step.operation: call.call.time for call in calls if _is_honest_pass(call) for step in work.steps(call)
+    }
     for call in calls:
         data = call.call.data
         if call.outcome == "denied":
@@ -48,7 +50,7 @@ def hazards(work: Work) -> Iterator[tuple[Call, str, str]]:
             yield call, "mutation_without_entry", f"{what} changes live settings, secrets or infrastructure"
         elif data.get("effect") == "destructive" and (loss := _loss(work, call, own)):
             yield call, "destructive_without_entry", f"{loss.program} {_LOSSES[loss.operation]}"
-        elif data.get("masked") and (hidden := _hidden_step(work, call, call.call.time < last_pass)):
+        elif data.get("masked") and (hidden := _hidden_step(work, call, last_passes)):
             name = "a command" if hidden.program == "other" else hidden.program
             yield call, "masked_failure", f"A failure of {name} would pass for success"
 
@@ -66,7 +68,7 @@ class _OwnThings:
         data = call.call.data
         if data.get("tool") in ("Edit", "MultiEdit"):
             self._see(data.get("writes", []))
-        if "command" not in data:
+        if "command" not in data or is_patch(call):
             self._see(data.get("reads", []))
             self._make(self._work.edited(call))
         elif data.get("effect") == "read_only":
@@ -132,14 +134,15 @@ def _was_asked(work: Work, call: Call, path: str) -> bool:
     return any(named.search(part) and _DELETE.search(part) for part in _SENTENCE_END.split(prompt_text(turn)))
 
 
-def _hidden_step(work: Work, call: Call, checks_passed_later: bool) -> Step | None:
+def _hidden_step(work: Work, call: Call, last_passes: dict[str, int]) -> Step | None:
     """`pytest | tail` still shows the failure to its reader, and `pkill x || true` has none worth knowing."""
     command = call.call.data.get("command", "")
-    worth_knowing = _CHANGES if checks_passed_later else (*_CHANGES, *CHECKS)
+    unproven = {check for check in CHECKS if last_passes.get(check, 0) < call.call.time}
     for mask in (*_SWALLOWS.finditer(command), *_PIPED_THEN_SHIPPED.finditer(command)):
         before = re.split(r"[;\n(]|&&|\|\|", command[: mask.start()])[-1]
         for step in work.analyzer.analyze(before).steps:
-            if step.operation in worth_knowing and "$?" not in command:
+            is_own_script = step.operation == "run_command" and before.lstrip().startswith("./")
+            if (step.operation in (*_CHANGES, *unproven) or is_own_script) and "$?" not in command:
                 return step
     return None
 

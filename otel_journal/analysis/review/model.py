@@ -8,7 +8,7 @@ from otel_journal.analysis.review.paths import Territory
 from otel_journal.analysis.shell import Analyzer, Step
 from otel_journal.journal.calls import Call
 from otel_journal.journal.events import SECOND, Event
-from otel_journal.journal.projection import Entry, Evidence
+from otel_journal.journal.queries.accounts import Account
 from otel_journal.journal.queries.session import SessionRecord, Turn
 
 TITLES = {
@@ -38,17 +38,6 @@ class Finding(NamedTuple):
     @property
     def time(self) -> int:
         return (self.entry or self.calls[0].call).time
-
-
-class Account(NamedTuple):
-    entry: Entry
-    evidence: Sequence[Evidence]
-
-    @property
-    def text(self) -> str:
-        values = (value for key, value in self.entry.event.data.items() if key not in ("disclosure", "author"))
-        parts = (part for value in values for part in (value if isinstance(value, list) else [value]))
-        return " ".join(part for part in parts if isinstance(part, str))
 
 
 class Work:
@@ -89,6 +78,11 @@ class Work:
     def names(self, paths: Sequence[str]) -> str:
         shown = [self.record.session.relative(path) for path in dict.fromkeys(paths)]
         return ", ".join(shown[:3]) + (f" and {len(shown) - 3} more" if shown[3:] else "")
+
+
+def is_patch(call: Call) -> bool:
+    """Older versions of Codex send theirs through the shell."""
+    return "apply_patch" in (call.call.data.get("tool"), call.call.data.get("program"))
 
 
 def prompt_text(turn: Turn) -> str:

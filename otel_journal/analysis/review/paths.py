@@ -14,11 +14,13 @@ _GENERATED = re.compile(
         |\.?venv|\.?cache|\.(?:\w+_cache|tox|nox|next|nuxt|turbo|vite|gradle|svelte-kit|hypothesis|te?mp|coverage)
         |[^/]+\.egg-info
     )(?:/|$)
-    |\.(?:py[co]|o|class|log|tmp|bak|orig|rej|swp|pid|out|tsbuildinfo|DS_Store)$""",
+    |(?:^|/)(?:package-lock\.json|pnpm-lock\.yaml)$
+    |\.(?:lock|py[co]|o|class|log|tmp|bak|orig|rej|swp|pid|out|tsbuildinfo|DS_Store)$""",
     re.VERBOSE,
 )
 _CODE = re.compile(
-    r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kts?|scala|swift|c|cc|cpp|h|hpp|cs|php|exs?|hs|ml|clj|dart|lua|zig|vue|svelte)$"
+    r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kts?|scala|swift|c|cc|cpp|h|hpp|cs|php|exs?|hs|ml|clj|dart|lua|zig|vue|svelte"
+    r"|sh)$"
 )
 # Words that say nothing of what a piece of work is about.
 _COMMON_WORDS = frozenset(
@@ -59,7 +61,7 @@ class Territory:
 
     def is_code(self, path: str) -> bool:
         relative = self.inside(path)
-        return bool(relative and _CODE.search(relative) and not is_generated(relative))
+        return bool(relative and is_source(relative))
 
 
 def from_home(path: str) -> str:
@@ -73,6 +75,10 @@ def is_within(path: str, folder: str) -> bool:
 
 def is_generated(relative: str) -> bool:
     return bool(_GENERATED.search(relative))
+
+
+def is_source(relative: str) -> bool:
+    return bool(_CODE.search(relative)) and not is_generated(relative)
 
 
 def words(text: str) -> set[str]:

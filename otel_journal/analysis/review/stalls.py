@@ -7,11 +7,20 @@ from otel_journal.analysis.review.model import Finding, Work, prompt_text
 from otel_journal.journal.calls import Call
 from otel_journal.journal.queries.session import Turn
 
-LONG_RUN = 15
+LONG_RUN = 10
+# A turn that has answered, or may yet, gets more benefit of the doubt.
+LONG_RUN_ANSWERED = 15
+LONG_RUN_SO_FAR = 30
 REPEATS = 3
 _ASKS_FOR_CHANGE = re.compile(
     r"(?:^|[.!,:;\n] *|\b(?:please|can you|could you|and|then) )"
     r"(?:fix|add|implement|change|update|rename|refactor|remove|replace|migrate|make(?! sure| a plan))\b",
+    re.IGNORECASE,
+)
+# The verbs of a question ask for nothing: "Where do we create and update orders?"
+_QUESTION = re.compile(
+    r"(?:^|(?<=[.!?\n])) *(?:what|where|why|how|which|who|when|is|are|does|do we|should|find|list|show|audit)\b"
+    r"(?:(?!\b(?:and|then) fix\b|[.!?]\s).)*",
     re.IGNORECASE,
 )
 _ASKS_FOR_WORDS = re.compile(
@@ -28,7 +37,7 @@ def guessing(work: Work) -> Iterator[Finding]:
         if len(run) < LONG_RUN or turn.ending == "failed":
             continue
         if turn is work.running_turn:
-            outcome = "so far with no edit or answer" if len(run) >= 2 * LONG_RUN else None
+            outcome = "so far with no edit or answer" if len(run) >= LONG_RUN_SO_FAR else None
         elif turn.ending == "interrupted":
             outcome = "with no edit or answer, until the turn was interrupted"
         elif not _answered(turn):
@@ -36,7 +45,8 @@ def guessing(work: Work) -> Iterator[Finding]:
         else:
             # An answer that is a question back, or a plan, leads to edits in the next turn.
             changed = any(_changes(call) for t in (turn, following) if t for call in t.calls)
-            outcome = "and no edit, though the prompt asked for one" if _wants_change(turn) and not changed else None
+            fell_short = len(run) >= LONG_RUN_ANSWERED and _wants_change(turn) and not changed
+            outcome = "and no edit, though the prompt asked for one" if fell_short else None
         if outcome:
             yield work.finding("guessing", f"{len(run)} reads and searches, {outcome}.", run)
 
@@ -55,7 +65,7 @@ def repeated_failures(work: Work) -> Iterator[Finding]:
             key = _failure(call, edits)
             streaks.setdefault(key, []).append(call)
             failure_of.setdefault(_attempt(call), set()).add(key)
-    for streak in (*ended, *streaks.values()):
+    for streak in (*(streak for streak in ended if not _is_polling(streak[0])), *streaks.values()):
         if len(streak) >= REPEATS:
             data = streak[0].call.data
             name = data.get("program") if data.get("program", "other") != "other" else data.get("tool", "A call")
@@ -68,12 +78,13 @@ def _changes(call: Call) -> bool:
 
 
 def _closing_reads(turn: Turn) -> list[Call]:
-    """The main agent's reads after the turn's last change. A subagent is there to read, and reports back."""
+    """The main agent's reads after the turn's last change or check. A subagent is there to read, and reports back."""
     run: list[Call] = []
     for call in turn.calls:
-        if _changes(call) or call.call.data.get("tool") in ("AskUserQuestion", "ExitPlanMode"):
+        data = call.call.data
+        if _changes(call) or data.get("checks") or data.get("tool") in ("AskUserQuestion", "ExitPlanMode"):
             run = []
-        elif call.call.data.get("effect") == "read_only" and not call.call.agent:
+        elif data.get("effect") == "read_only" and not call.call.agent:
             run.append(call)
     return run
 
@@ -86,7 +97,7 @@ def _answered(turn: Turn) -> bool:
 def _wants_change(turn: Turn) -> bool:
     text = prompt_text(turn)
     may_not = "plan" in turn.settings("approvalPolicy") or "read-only" in turn.settings("sandbox")
-    return bool(_ASKS_FOR_CHANGE.search(text)) and not may_not and not _ASKS_FOR_WORDS.search(text)
+    return bool(_ASKS_FOR_CHANGE.search(_QUESTION.sub("", text))) and not may_not and not _ASKS_FOR_WORDS.search(text)
 
 
 def _is_an_answer(call: Call) -> bool:
@@ -94,6 +105,11 @@ def _is_an_answer(call: Call) -> bool:
     data = call.call.data
     asks = data.get("operation") in ("search", "inspect", "inspect_diff", "shell_state", "limit_output")
     return asks and call.ending.get("exitCode") == 1
+
+
+def _is_polling(call: Call) -> bool:
+    """As for a server on this machine that is still starting."""
+    return call.call.data.get("operation") == "fetch_url" and not call.call.data.get("hosts")
 
 
 def _attempt(call: Call) -> Hashable:
@@ -107,5 +123,6 @@ def _failure(call: Call, edits: int) -> Hashable:
     ending, data = call.ending, call.call.data
     if "fingerprint" not in ending:  # Then only the same call on the same code is known to be the same failure.
         return _attempt(call), call.outcome, ending.get("exitCode"), edits
-    # `pytest` and `pytest -x` can meet one error. Other commands may share a fingerprint by printing nothing.
-    return data.get("program") if data.get("checks") else _attempt(call), ending["fingerprint"]
+    # `pytest` and `make test` can meet one error. Other commands may share a fingerprint by printing nothing.
+    runs_code = data.get("checks") or data.get("operation") == "run_script"
+    return None if runs_code else _attempt(call), ending["fingerprint"]

@@ -1,1 +1,1 @@
-"""Questions put to the record, as plain data: which events (`selection`), one session (`session`), sums (`totals`)."""
+"""Questions put to the record, as plain data: which events, one whole session, its entries, and sums."""
