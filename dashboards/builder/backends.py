@@ -75,7 +75,7 @@ class Loki:
         return self._target(logql.metric(measure, by, logql.STEP), "range").legend_format(legend).ref_id(ref)
 
     def rows(self, records: Records, columns: Columns) -> Target:
-        expr = logql.rows(records, columns)
+        expr = logql.rows(records, columns, MAX_ROWS)
         if self.rows_are_logs(records):
             return self._target(expr, "range").max_lines(MAX_ROWS)
         return self._target(expr, "instant")
@@ -86,7 +86,7 @@ class Loki:
     def filter(self, name: str) -> Variable:
         # A Loki variable can list the values of index labels only, and these are structured metadata.
         if name != "harness":
-            return text_box(name, ".*", f"A regular expression for the whole {name} name.")
+            return text_box(name, ".*", f"A regular expression for the {name}'s name.")
         choice = dashboard.CustomVariable(name).label("Harness").values("claude-code,codex,other")
         return choice.multi(True).include_all(True).all_value(".*").current(_ALL)
 

@@ -53,7 +53,7 @@ def _variables(backend: Backend) -> Iterator[tuple[str, Variable]]:
         yield name, dashboard.DatasourceVariable(name).label(name.capitalize()).type(plugin)
     for name in BY_MODEL:
         yield name, backend.filter(name)
-    yield "session", text_box("session", "", "The start of a session's id, for the timeline.")
+    yield "session", text_box("session", "", "A session's id, for the timeline.")
     one_day = models.VariableOption(selected=True, text="1d", value="1d")
     yield "quiet", dashboard.CustomVariable("quiet").label("Quiet for").values("1d,3d,5d").current(one_day)
 
@@ -134,13 +134,15 @@ def _table(panel: Table, backend: Backend) -> table.Panel:
         time, hidden = "Time", []
     else:
         assert panel.records.exclusion
-        time, hidden = "Recorded", ["Time", "Value #A", logql.label(panel.records.exclusion.key)]
+        time, hidden = "Value #A", ["Time", logql.label(panel.records.exclusion.key)]
     layout = {
         "indexByName": {name: place for place, name in enumerate([time, *panel.columns])},
         "excludeByName": dict.fromkeys(hidden, True),
+        "renameByName": {time: "Recorded"},
     }
     drawn.with_transformation(models.DataTransformerConfig("organize", options=layout))
-    drawn.sort_by([common.TableSortByFieldState().display_name(time).desc(True)])
+    drawn.sort_by([common.TableSortByFieldState().display_name("Recorded").desc(True)])
+    drawn.override_by_name("Recorded", [models.DynamicConfigValue("unit", "dateTimeAsIso")])
     drawn.override_by_regexp(_PROSE_COLUMNS, [models.DynamicConfigValue("custom.inspect", True)])
     for column, link in (("Session", _session_link(backend)), ("Trace", _trace_link(backend))):
         if column in panel.columns:

@@ -26,7 +26,9 @@ def metric(measure: Measure, by: tuple[str, ...], window: str) -> str:
             group = _by(*by or ("service.name",))
             return f"quantile_over_time({rank}, {_unwrapped(records, field)} [{window}]){group}".rstrip()
         case Latest(field=field, per=per):
-            return f"sum{_by(*by)}(last_over_time({_unwrapped(records, field)} [{window}]){_by(*by, per).rstrip()})"
+            # The comparison stops Loki from summing shard by shard. An install's late records are in several
+            # streams, and the last value in each shard would count.
+            return f"sum{_by(*by)}(last_over_time({_unwrapped(records, field)} [{window}]){_by(*by, per)}>= 0)"
         case Share(part=part, whole=whole):
             below = metric(whole, by, window)
             # A group with no part has a share of 0, where plain division would leave it out.
@@ -38,17 +40,16 @@ def ranking(measure: Measure, by: tuple[str, ...], limit: int) -> str:
     return f"sort_desc(topk({limit}, {metric(measure, by, RANGE)}))"
 
 
-def rows(records: Records, columns: Columns) -> str:
-    """A log query, or with an exclusion a metric query, since only those can be joined."""
+def rows(records: Records, columns: Columns, limit: int) -> str:
+    """A log query, or with an exclusion a metric query, since only those can be joined. Its value is the time."""
     templates = {name: "".join(f"{{{{.{label(field)}}}}}" for field in fields) for name, fields in columns.items()}
-    if records.exclusion:
-        templates["Recorded"] = '{{ __timestamp__ | date "2006-01-02 15:04 MST" }}'
     formats = ", ".join(f"{name}=`{template}`" for name, template in templates.items())
     stream = f"{_stream(records)} | label_format {formats}"
-    if records.exclusion:
-        each = f"sum{_by(records.exclusion.key, *templates)}(count_over_time({stream} [{RANGE}]))"
-        return each + _unless(records, RANGE)
-    return f"{stream} | keep {', '.join(columns)}"
+    if not records.exclusion:
+        return f"{stream} | keep {', '.join(columns)}"
+    times = f"{stream}, Recorded=`{{{{ __timestamp__ | unixEpochMillis }}}}` | unwrap Recorded"
+    each = f"max_over_time({times} [{RANGE}]){_by(records.exclusion.key, *columns).rstrip()}"
+    return f"topk({limit}, {each}{_unless(records, RANGE)})"
 
 
 def _stream(records: Records) -> str:
@@ -66,7 +67,6 @@ def _condition(condition: Condition) -> str:
         "in": f"={json.dumps(value)}",
         "not in": f"!={json.dumps(value)}",
         "contains": f"=~`(?s).*{value}.*`",
-        "starts with": f"=~`{value}.*`",
     }[condition.test]
     if len(condition.values) > 1:
         test = f"=~`{'|'.join(condition.values)}`".replace(".", r"\.")

@@ -69,7 +69,6 @@ def _condition(condition: Condition) -> str:
         "in": "{}:in({})" if len(condition.values) > 1 else "{}:={}",
         "not in": "!{}:={}",
         "contains": "{}:{}",
-        "starts with": "{}:={}*",
     }[condition.test]
     tests = [template.format(field, values) for field in condition.fields]
     return tests[0] if len(tests) == 1 else f"({' or '.join(tests)})"

@@ -10,7 +10,7 @@ UID = "log.record.uid"
 @dataclass(frozen=True)
 class Condition:
     fields: tuple[str, ...]  # It holds if it holds for any.
-    test: Literal["in", "not in", "contains", "starts with"]
+    test: Literal["in", "not in", "contains"]
     values: tuple[str, ...]
 
 

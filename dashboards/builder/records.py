@@ -1,6 +1,6 @@
 """The records and fields that several dashboards read."""
 
-from dashboards.builder.measures import Records, one_of
+from dashboards.builder.measures import UID, Records, one_of
 
 EVENT = "otel.event.name"
 HARNESS = "agent_journal.harness"
@@ -11,6 +11,8 @@ USER = "user.id"
 INSTALL = "service.instance.id"
 TOOL = "gen_ai.tool.name"
 OUTCOME = "agent_journal.outcome"
+ACTION = "agent_journal.retraction.action"
+TARGET = "agent_journal.retraction.target"
 
 # Records get only the filters that they can answer: any other would blank the panel.
 BY_HARNESS = {"harness": HARNESS}
@@ -31,6 +33,11 @@ def journal(*events: str, filters: dict[str, str] = BY_PLACE) -> Records:
     """otel-journal's records of these events, or of all."""
     named = (one_of(EVENT, *(f"agent_journal.{event}" for event in events)),) if events else ()
     return Records("otel-journal", named, filters)
+
+
+def unless_retracted(records: Records, *actions: str) -> Records:
+    # Unfiltered: an entry may be retracted from another harness or repository.
+    return records.unless(UID, journal("retraction", filters={}).where(one_of(ACTION, *actions)), TARGET)
 
 
 def claude_requests(filters: dict[str, str]) -> Records:

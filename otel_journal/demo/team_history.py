@@ -97,6 +97,8 @@ class _Author:
         policy = {"model": self._setup.model, "approvalPolicy": self._setup.approval, "sandbox": self._setup.sandbox}
         prompt = {"length": self._random.randint(20, 400), **policy}
         self._add("prompt", prompt, key=self._turn, wait_ms=self._random.randint(20_000, 240_000))
+        if self._setup.harness == "codex" and number == 1:
+            self._add("api_failure", {"errorType": "request_failed"}, HOOK)  # Tried again, so the turn goes on.
         calls = []
         for step in range(self._random.randint(2, 6)):
             self._respond()
@@ -130,7 +132,12 @@ class _Author:
         is_codex = self._setup.harness == "codex"
         id = f"call_{self._id()[:20]}"
         named = {"tool": CODEX_TOOLS.get(call.tool, call.tool) if is_codex else call.tool, "callId": id}
-        analysis = {"effect": call.effect, "program": call.program, "mutates": call.mutates}
+        analysis = {
+            "effect": call.effect,
+            "program": call.program,
+            "operation": call.operation,
+            "mutates": call.mutates,
+        }
         started = self._add("tool_call", named | analysis | policy, witnesses, key=id)
         duration = min(45_000, round(call.typical_ms * self._random.lognormvariate(0, 0.6)) + 1)
         ended = named | {"outcome": call.outcome, "durationMs": duration}

@@ -33,6 +33,7 @@ class Call(NamedTuple):
     typical_ms: int
     outcome: str = "ok"
     program: str | None = None
+    operation: str | None = None
     mutates: bool | None = None
 
 
@@ -48,9 +49,9 @@ CALLS = (
     Call(3, "Bash", "execute_check", 900, program="ruff"),
     Call(2, "Bash", "network", 600, program="curl"),
     Call(1, "Bash", "network", 3000, "failed", "curl"),
-    Call(1, "Bash", "network", 1500, program="kubectl", mutates=True),
-    Call(1, "Bash", "destructive", 60, program="rm"),
-    Call(1, "Bash", "destructive", 4000, "denied", "git"),
+    Call(1, "Bash", "network", 1500, program="kubectl", operation="configure", mutates=True),
+    Call(1, "Bash", "destructive", 60, program="rm", operation="delete_file"),
+    Call(1, "Bash", "destructive", 4000, "denied", "git", "vcs_discard"),
     Call(2, "mcp__tracker__get_issue", "unknown", 450),
 )
 CODEX_TOOLS = {"Read": "Bash", "Grep": "Bash", "Edit": "apply_patch", "Write": "apply_patch"}
@@ -121,5 +122,5 @@ NOTES = (
     Note("constraint", {"statement": "No schema change without a way back", "origin": "Database team"}),
     Note("finding", {"claim": "The sandbox key {secret} has expired"}, "verified"),
     Note("finding", {"claim": "A note for this laptop alone", "disclosure": "private"}),
-    Note("progress", {"did": "Pasted the wrong log"}, fate=("tombstone", "It was not meant for the team")),
+    Note("progress", {"did": "Pasted a log with {secret}"}, fate=("tombstone", "It was not meant for the team")),
 )

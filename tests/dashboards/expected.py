@@ -115,9 +115,13 @@ def log_panels(everything, heartbeats, view, version):
     def of(*kinds, filters=("harness", "repository")):
         return narrow([fact for fact in in_range if fact["kind"] in kinds and fact["journalled"]], filters)
 
+    fates = {fact["target"]: fact["action"] for fact in of("retraction", filters=())}
+
     def standing(kind):
-        retracted = {fact["target"] for fact in of("retraction", filters=())}
-        return [entry for entry in of(kind) if entry["id"] not in retracted]
+        return [entry for entry in of(kind) if entry["id"] not in fates]
+
+    def visible(rows):
+        return [row for row in rows if fates.get(row.get("id")) != "tombstone"]
 
     by_model = ("harness", "repository", "model")
     turns, responses = of("prompt"), of("model_response", filters=by_model)
@@ -126,8 +130,9 @@ def log_panels(everything, heartbeats, view, version):
     calls, starts = of("tool_result", filters=by_model), of("tool_call", filters=by_model)
     denied, ran = where(calls, final="denied"), [call for call in calls if call["final"] != "denied"]
     destructive, mutations = where(calls, effect="destructive"), where(calls, mutates=True)
-    call_columns = {"Program": "program", "Outcome": "outcome", "Repository": "repository", "Session": "session"}
     place = {"Repository": "repository", "Session": "session"}
+    call_columns = {"Program": "program", "Operation": "operation", "Outcome": "outcome", **place}
+    steps = of("session_start", "prompt", "tool_result", "api_failure", *TEXTS, "retraction", "turn_end", "session_end")
     entries = [entry | {"event": f"agent_journal.{entry['kind']}"} for entry in of(*TEXTS)]
     claims = of("decision", "finding")
     one_way = where(standing("decision"), reversibility="one-way")
@@ -186,7 +191,7 @@ def log_panels(everything, heartbeats, view, version):
         "Entries by kind": (entries, ["event"], len),
         "Evidence": (claims, ["evidence"], len),
         "Decision feed": table(
-            of("decision"),
+            standing("decision"),
             Question="text",
             Chosen="chosen",
             Rationale="rationale",
@@ -197,9 +202,7 @@ def log_panels(everything, heartbeats, view, version):
         "Assumptions to check": table(unchecked, Assumed="text", Risk="ifWrong", **place),
         "Blockers to clear": table(standing("blocker"), Blocked="text", Needs="on", Owner="owner", **place),
         "Latest retractions": table(retractions, Action="action", Reason="reason", Entry="target", Session="session"),
-        "Session timeline": timeline(
-            of("session_start", "prompt", "tool_result", *TEXTS, "retraction", "turn_end", "session_end"), view.session
-        ),
+        "Session timeline": timeline(where(visible(steps), session=view.session)),
         "Skill runs": (runs, (), len),
         "Skills in use": (runs, (), distinct("skill")),
         "Completion rate": (outcomes, (), share("status", "completed")),
@@ -225,23 +228,21 @@ def log_panels(everything, heartbeats, view, version):
         "otel-journal versions": (installs, ["release"], len),
         "Harness versions": (sessions, ["harness", "version"], distinct("install")),
         "Entries with masked text": table(
-            [entry for entry in entries if "REDACTED" in entry["text"]], Text="text", Session="session"
+            [entry for entry in visible(entries) if "REDACTED" in entry["text"]], Text="text", Session="session"
         ),
     }
 
 
-def timeline(rows, session):
+def timeline(rows):
     lines = []
     for row in rows:
-        if not row.get("session", "").startswith(session):
-            continue
         name = "tool.failure" if row.get("outcome") in ("failed", "denied") else row["kind"].replace("_", ".")
         line = row | {"name": f"agent_journal.{name}", "how": row.get("outcome") or row.get("action")}
         line["what"] = row.get("tool") or row.get("text") or (row["kind"] == "retraction" and row["reason"])
         lines.append(line)
         if row.get("final") != row.get("outcome"):
             lines.append(line | {"name": "agent_journal.tool.amendment", "how": row["final"]})
-    return table(lines, Event="name", What="what", Outcome="how", Session="session")
+    return table(lines, Event="name", What="what", Outcome="how", Error="errorType")
 
 
 def metric_panels(everything, stored_logs, stored_spans):

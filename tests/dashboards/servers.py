@@ -21,7 +21,7 @@ _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def gate(folder, backends, env=None):
-    return Collector(folder, PRODUCTION, CONFIGS / "prometheus.yaml", STACK / backends, env=env)
+    return Collector(folder, PRODUCTION, CONFIGS / "prometheus.yaml", STACK / backends, backend=None, env=env)
 
 
 class Servers(ExitStack):

@@ -79,9 +79,12 @@ def doomed_requests(now):
 
 def views(stack):
     amended = next(fact for fact in stack.facts if fact.get("final") != fact.get("outcome"))
-    whole = View(stack.now - DAYS * DAY, stack.now + SECOND, session=amended["session"][:13])
+    whole = View(stack.now - DAYS * DAY, stack.now + SECOND, session=amended["session"])
+    tombstone = where(stack.facts, action="tombstone")[0]
+    (tombstoned,) = where(stack.facts, id=tombstone["target"])
     return {
         "everything": whole,
+        "a session with a tombstoned entry": replace(whole, session=tombstoned["session"]),
         "one harness": replace(whole, harness=("codex",)),
         "two repositories": replace(whole, repository=(pseudonym("sample-search"), pseudonym("sample-checkout"))),
         "one model": replace(whole, model=("claude-opus-5-6",)),

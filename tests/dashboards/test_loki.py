@@ -14,7 +14,7 @@ from tests.rig.tools import need, node_modules
 
 VALUES = {
     "__range": "7d", "__auto": "1h", "harness": "(codex|other)", "repository:raw": ".*", "model:raw": ".*",
-    "session:raw": "", "quiet:raw": "1d",
+    "session:raw": "0a1b", "quiet:raw": "1d",
 }  # fmt: skip
 SERVICES = load_services(load_schema())
 
@@ -58,7 +58,29 @@ def test_every_query_parses_and_names_only_what_its_events_have():
         for label, values in re.findall(r'(\w+)(?:!=|=~|=)["`]([a-z|_-]+)["`]', query):
             if "enum" in fields[label] and label != "service_name":
                 assert set(values.split("|")) <= set(fields[label]["enum"]), query
-        assert all(fields[label]["type"] in ("int", "double") for label in re.findall(r"unwrap (\w+)", query)), query
+        assert all(fields[label]["type"] in ("int", "double") for label in re.findall(r"unwrap ([a-z]\w+)", query)), (
+            query
+        )
+
+
+def test_no_sum_of_last_values_can_be_done_shard_by_shard():
+    latest = [query for query in queries() if "last_over_time" in query]
+    assert latest
+    assert all(re.search(r"\]\) by \([\w, ]+\) >= 0\)", query) for query in latest)
+
+
+def test_a_table_holds_its_newest_rows_and_shows_their_times_first():
+    for panel in (panel for panel in panels("loki") if panel["type"] == "table"):
+        (target,), layout = panel["targets"], panel["transformations"][-1]["options"]
+        if target["queryType"] == "instant":
+            time = "Value #A"
+            assert re.match(r"topk\(500, max_over_time\(.* \| unwrap Recorded \[", target["expr"])
+        else:
+            time = "Time"
+            assert target["maxLines"] == 500
+        assert layout["renameByName"] == {time: "Recorded"}
+        assert layout["indexByName"][time] == 0
+        assert set(re.findall(r"([A-Z]\w+)=`\{\{\.", target["expr"])) == layout["indexByName"].keys() - {time}
 
 
 def test_a_legend_names_labels_that_its_query_keeps():

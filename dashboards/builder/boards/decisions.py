@@ -1,11 +1,20 @@
 """What agents decided, assumed and wait for."""
 
-from dashboards.builder.measures import UID, Condition, Distinct, Records, Share, Total, one_of, other_than
+from dashboards.builder.measures import UID, Distinct, Records, Share, Total, one_of, other_than, present
 from dashboards.builder.panels import Board, Number, Ranking, Table, Trend
-from dashboards.builder.records import ENTRY_TEXTS, EVENT, OUTCOME, REPOSITORY, SESSION, TOOL, journal
+from dashboards.builder.records import (
+    ACTION,
+    ENTRY_TEXTS,
+    EVENT,
+    OUTCOME,
+    REPOSITORY,
+    SESSION,
+    TARGET,
+    TOOL,
+    journal,
+    unless_retracted,
+)
 
-_ACTION = "agent_journal.retraction.action"
-_TARGET = "agent_journal.retraction.target"
 _REASON = "agent_journal.retraction.reason"
 _EVIDENCE = "agent_journal.entry.evidence_status"
 _REVERSIBILITY = "agent_journal.decision.reversibility"
@@ -13,9 +22,7 @@ _WITHDRAWALS = ("supersede", "invalidate", "tombstone")
 
 
 def _standing(entries: Records, *settled_by: str) -> Records:
-    # Unfiltered: an entry may be retracted from another harness or repository.
-    retractions = journal("retraction", filters={}).where(one_of(_ACTION, *_WITHDRAWALS, *settled_by))
-    return entries.unless(UID, retractions, _TARGET)
+    return unless_retracted(entries, *_WITHDRAWALS, *settled_by)
 
 
 _DECISIONS = journal("decision")
@@ -23,11 +30,11 @@ _CLAIMS = journal("decision", "finding")
 _ONE_WAY = _standing(_DECISIONS.where(one_of(_REVERSIBILITY, "one-way")))
 _UNCHECKED = _standing(journal("assumption").where(other_than("agent_journal.assumption.checked", "yes")), "check")
 _BLOCKERS = _standing(journal("blocker").where(one_of("agent_journal.blocker.cleared_by", "")), "clear")
-_RETRACTIONS = journal("retraction").where(one_of(_ACTION, *_WITHDRAWALS))
+_RETRACTIONS = journal("retraction").where(one_of(ACTION, *_WITHDRAWALS))
 _TIMELINE = journal(
     "session.start", "prompt", "tool.result", "tool.failure", "tool.amendment", "subagent.start", "api.failure",
     "interrupt", "compaction", *ENTRY_TEXTS, "retraction", "turn.end", "session.end",
-).where(Condition((SESSION,), "starts with", ("${session:raw}",)))  # fmt: skip
+).where(present(SESSION), one_of(SESSION, "${session:raw}"))  # fmt: skip
 _CHOICE: dict[str, tuple[str, ...]] = {
     "Question": (ENTRY_TEXTS["decision"],),
     "Chosen": ("agent_journal.decision.chosen",),
@@ -48,7 +55,7 @@ BOARD = Board(
             Number("Retractions", "Supersessions, invalidations and tombstones.", Total(_RETRACTIONS)),
             Number(
                 "Verified evidence",
-                "Decisions and findings with an anchor that the journal confirmed, and none that dangles.",
+                "Decisions and findings, retracted ones too, with a confirmed anchor and none that dangles.",
                 Share(Total(_CLAIMS.where(one_of(_EVIDENCE, "verified"))), Total(_CLAIMS)),
                 "percentunit",
             ),
@@ -56,8 +63,8 @@ BOARD = Board(
             Ranking("Evidence", "Decisions and findings by the status of their anchors.", Total(_CLAIMS), (_EVIDENCE,)),
             Table(
                 "Decision feed",
-                "As recorded, newest first. A retraction names a decision by its Entry.",
-                _DECISIONS,
+                f"Newest first. {_STANDING}",
+                _standing(_DECISIONS),
                 _CHOICE
                 | {"Rationale": ("agent_journal.decision.rationale",), "Reversibility": (_REVERSIBILITY,)}
                 | {"Evidence": (_EVIDENCE,), **_WHERE, "Trace": ("trace_id",), "Entry": (UID,)},
@@ -84,17 +91,18 @@ BOARD = Board(
                 "Latest retractions",
                 "A private reason is left out. A tombstone does not delete its entry from this backend.",
                 _RETRACTIONS,
-                {"Action": (_ACTION,), "Reason": (_REASON,), "Entry": (_TARGET,), "Session": (SESSION,)},
+                {"Action": (ACTION,), "Reason": (_REASON,), "Entry": (TARGET,), "Session": (SESSION,)},
                 12,
             ),
         ],
         "One session": [
             Table(
                 "Session timeline",
-                "Click a session in any table, or type the start of its id above. Trace opens the turn.",
-                _TIMELINE,
-                {"Event": (EVENT,), "What": (TOOL, *ENTRY_TEXTS.values(), _REASON), "Outcome": (OUTCOME, _ACTION)}
-                | {"Session": (SESSION,), "Trace": ("trace_id",)},
+                "Click a session in any table, or paste its id above. Trace opens the turn. This is history: "
+                "tombstoned entries are left out, but superseded and invalidated ones are not.",
+                unless_retracted(_TIMELINE, "tombstone"),
+                {"Event": (EVENT,), "What": (TOOL, *ENTRY_TEXTS.values(), _REASON), "Outcome": (OUTCOME, ACTION)}
+                | {"Error": ("error.type",), "Trace": ("trace_id",)},
             ),
         ],
     },

@@ -13,17 +13,17 @@ from dashboards.builder.records import (
     USER,
     claude_requests,
     journal,
+    unless_retracted,
 )
 
 LOST = "agent_journal.calls.lost"
-VOID_COUNT = "agent_journal.void.count"
 _HARNESS_VERSION = "agent_journal.harness.version"
 _LOST_HOOKS = Latest(HEARTBEATS, LOST, SESSION)
 # What these say is true of the whole install, whichever session sent it.
 _INSTALLS = journal("heartbeat", filters={})
 _BACKLOG = Latest(_INSTALLS, "agent_journal.backlog", INSTALL)
 _QUIET = _INSTALLS.unless(INSTALL, _INSTALLS, window="${quiet:raw}")
-_VOIDS = Total(journal("void", filters=BY_HARNESS), VOID_COUNT)
+_VOIDS = Total(journal("void", filters=BY_HARNESS), "agent_journal.void.count")
 _UNHOOKED = claude_requests({}).unless(SESSION, journal("session.start", "prompt", "tool.call", filters={}))
 _PROSE = (
     *ENTRY_TEXTS.values(),
@@ -31,7 +31,7 @@ _PROSE = (
     "agent_journal.decision.rationale",
     "agent_journal.finding.evidence",
 )
-_MASKED = journal(*ENTRY_TEXTS).where(Condition(_PROSE, "contains", ("REDACTED",)))
+_MASKED = unless_retracted(journal(*ENTRY_TEXTS).where(Condition(_PROSE, "contains", ("REDACTED",))), "tombstone")
 _REFUSED = "The Collector's backend refused them for good, so they are lost. One bad record fails its batch."
 _SILENT = "A heartbeat in the time range, but none in its last 'Quiet for'. A holiday looks the same as a dead hook."
 
@@ -103,7 +103,8 @@ BOARD = Board(
             ),
             Table(
                 "Entries with masked text",
-                "A secret or address was masked, on the laptop or in the gate. The agent had seen it.",
+                "A secret or address was masked, on the laptop or in the gate. The agent had seen it. "
+                "Tombstoned entries are left out.",
                 _MASKED,
                 {"Text": tuple(ENTRY_TEXTS.values()), "Session": (SESSION,)},
                 12,
