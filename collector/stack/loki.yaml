@@ -2,6 +2,9 @@ auth_enabled: false
 
 server:
   http_listen_port: 3100
+  # A query's results come back by gRPC, with a series for each session or entry.
+  grpc_server_max_recv_msg_size: 104857600
+  grpc_server_max_send_msg_size: 104857600
 
 common:
   instance_addr: 127.0.0.1
@@ -34,6 +37,8 @@ limits_config:
   max_global_streams_per_user: 20000
   ingestion_rate_mb: 16
   ingestion_burst_size_mb: 32
+  # An entry's text and evidence are structured metadata.
+  max_structured_metadata_size: 512KB
   # Counting sessions takes a series for each.
   max_query_series: 50000
 
