@@ -81,9 +81,7 @@ class Arguments:
         self._clean_key = values.cleaner(fields[spec["keys"]])
         self._clean_other = values.cleaner(fields[spec["other"]])
         self._listed = {key: values.cleaner(fields[index]) for key, index in spec["members"].items()}
-        self._not_commands = {
-            key for key, index in spec["members"].items() if not fields[index].get("command")
-        }
+        self._not_commands = {key for key, index in spec["members"].items() if not fields[index].get("command")}
 
     def is_own(self, text: str) -> bool:
         """Whether a member that may be a command, or text that does not parse, runs `otel-journal`."""

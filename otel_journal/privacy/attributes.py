@@ -5,6 +5,7 @@ Each dropped attribute is counted under the first reason that applies:
     unknown      the record has no such field
     duplicate    the key came before; only the first is ever looked at
     profile      its class is not allowed, or `content` is not and one of `content_with` is a non-empty string
+                 or the value starts with `content_prefix`
     private      it has the disclosure's class, and the record is not shared
     own_command  it is `actions` or `content`, the record runs `otel-journal`, and this is not that command
     context      an attribute in `never_with` has one of the listed values, as sent
@@ -91,6 +92,12 @@ def _as_bool(value: Any) -> Any:
 _CONVERSIONS = {"int": _as_int, "double": _as_double, "bool": _as_bool}
 
 
+def _is_content(spec: Field, value: Any, given: Values) -> bool:
+    if "content_prefix" in spec and type(value) is str and value.startswith(spec["content_prefix"]):
+        return True
+    return "content_with" in spec and any(type(given.get(n)) is str and given[n] for n in spec["content_with"])
+
+
 class FieldPolicies:
     """One cleaner for each field of a compiled policy, made on first use."""
 
@@ -138,9 +145,7 @@ class Shape:
         self._cleaners = {fields.specs[index]["name"]: fields.cleaner(index) for index in record["fields"]}
         specs = (fields.specs[index] for index in record["fields"])
         allowed = {spec["name"]: spec for spec in specs if self._values.allows(spec)}
-        self._guarded = {
-            n: spec for n, spec in allowed.items() if spec["class"] not in ("metadata", "identity")
-        }
+        self._guarded = {n: spec for n, spec in allowed.items() if spec["class"] not in ("metadata", "identity")}
         self._commands = {n for n, spec in allowed.items() if spec.get("command") or spec["type"] == "json"}
         self._only_with = {n: spec["only_with"] for n, spec in allowed.items() if "only_with" in spec}
 
@@ -194,10 +199,8 @@ class Shape:
 
     def _clean_guarded(self, key: str, given: Values, own: bool) -> Any:
         spec, clean, value = self._guarded[key], self._cleaners[key], given[key]
-        if "content_with" in spec and not self._allows_content:
-            signs = (given.get(name) for name in spec["content_with"])
-            if any(type(sign) is str and sign for sign in signs):
-                return self._values.drop("profile")
+        if not self._allows_content and _is_content(spec, value, given):
+            return self._values.drop("profile")
         if spec["class"] == self._disclosure["class"]:
             shared = given.get(self._disclosure["key"]) in self._disclosure["shared"]
             return clean(value) if shared else self._values.drop("private")

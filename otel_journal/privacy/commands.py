@@ -1,12 +1,17 @@
 """Takes out of a shell command what is not an action: file bodies, and the text of journal entries."""
 
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import re2
 
-_OWN = 0
+_SIGNS = ("own", "here_document", "body_start")
+_OWN = _SIGNS.index("own")
+
+
+def _captured(match: Any) -> str:
+    return "".join(match.groups(""))
 
 
 class CommandFilter:
@@ -14,6 +19,7 @@ class CommandFilter:
 
     def __init__(self, patterns: Mapping[str, str]) -> None:
         self._patterns = patterns
+        self._compiled = cache(lambda name: re2.compile(patterns[name]))
         # A command is asked about, and then filtered.
         self._signs_in = lru_cache(2)(lambda command: self._signs.Match(command.encode()) or ())
 
@@ -21,43 +27,37 @@ class CommandFilter:
     def _signs(self) -> Any:
         """Says in one pass which patterns occur, at a fraction of the cost of a search."""
         signs = re2.Set.SearchSet()
-        for name in ("own", "here_document", "body_start"):
+        for name in _SIGNS:
             signs.Add(self._patterns[name])
         signs.Compile()
         return signs
 
-    @cached_property
-    def _own(self) -> Any:
-        return re2.compile(self._patterns["own"])
-
-    @cached_property
-    def _here_document(self) -> Any:
-        return re2.compile(self._patterns["here_document"])
-
-    @cached_property
-    def _body_start(self) -> Any:
-        return re2.compile(self._patterns["body_start"])
-
     def is_own(self, command: str) -> bool:
-        return _OWN in self._signs_in(command)
+        return _OWN in self._signs_in(command) and self._own_match(command) is not None
 
     def __call__(self, command: str) -> str:
         signs = self._signs_in(command)
         if not signs:
             return command
-        if _OWN in signs:
-            return f"{self._patterns['own_name']} {self._own.search(command)[1] or ''}".rstrip()
+        if _OWN in signs and (own := self._own_match(command)):
+            return f"{self._patterns['own_name']} {_captured(own)}".rstrip()
         command = self._without_here_documents(command)
-        body = self._body_start.search(command)
+        body = self._compiled("body_start").search(command)
         return command[: body.end()] if body else command
+
+    def _own_match(self, command: str) -> Any:
+        # The semicolon keeps the text around a mention from joining up.
+        return self._compiled("own").search(self._compiled("mention").sub(";", command))
 
     def _without_here_documents(self, command: str) -> str:
         kept: list[str] = []
-        awaited: list[str] = []
+        # Delimiters, the next one last, each with the indent that may come before it.
+        awaited: list[tuple[str, str]] = []
         for line in command.split("\n"):
             if not awaited:
                 kept.append(line)
-                awaited = ["".join(match.groups("")) for match in self._here_document.finditer(line)][::-1]
-            elif line.lstrip("\t").removesuffix("\r") == awaited[-1]:
-                kept.append(awaited.pop())
+                starts = self._compiled("here_document").finditer(line)
+                awaited = [(_captured(start), "\t" if "<<-" in start[0] else "") for start in starts][::-1]
+            elif line.lstrip(awaited[-1][1]).removesuffix("\r") == awaited[-1][0]:
+                kept.append(awaited.pop()[0])
         return "\n".join(kept)

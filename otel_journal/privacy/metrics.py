@@ -59,9 +59,7 @@ class MetricPolicy(RecordPolicy):
             return self.drop("invalid", self.size(source))
         data = getattr(source, kind)
         settings = {
-            key: getattr(data, key)
-            for key in ("aggregation_temporality", "is_monotonic")
-            if hasattr(data, key)
+            key: getattr(data, key) for key in ("aggregation_temporality", "is_monotonic") if hasattr(data, key)
         }
         temporality = settings.get("aggregation_temporality", _CUMULATIVE)
         if temporality not in (_DELTA, _CUMULATIVE):
@@ -85,9 +83,7 @@ class MetricPolicy(RecordPolicy):
             del target[-1]
         return None
 
-    def _add(
-        self, point: Any, numbers: Values, kept: Values, stream: Hashable, is_delta: bool, points: Any
-    ) -> None:
+    def _add(self, point: Any, numbers: Values, kept: Values, stream: Hashable, is_delta: bool, points: Any) -> None:
         start, end, flags = point.start_time_unix_nano, point.time_unix_nano, point.flags & 1
         series = (stream, series_key(kept), flags, None if is_delta else end)
         first = self._first_points.get(series)

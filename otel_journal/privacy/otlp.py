@@ -66,9 +66,7 @@ class OtlpPolicy:
         _, scopes_field, records_field = records.path
         service = self._services.get(first_string(source.resource.attributes, self._service_key))
         if service is None:
-            sizes = (
-                records.size(r) for s in getattr(source, scopes_field) for r in getattr(s, records_field)
-            )
+            sizes = (records.size(r) for s in getattr(source, scopes_field) for r in getattr(s, records_field))
             records.drop("unknown_service", sum(sizes))
             return
         shape = self._fields.shape(service["resource"])

@@ -4,7 +4,6 @@ A value that goes is counted by reason: `profile`, `type`, `limit` (its enum, pa
 a value that has no room for a marker) or `no_key` (an identity).
 """
 
-import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -100,11 +99,8 @@ class ValuePolicy:
             case "int":
                 return lambda v: v if type(v) is int and -(2**63) <= v < 2**63 else self.drop("type")
             case "double":
-                return lambda v: (
-                    float(v)
-                    if type(v) in (int, float) and abs(v) < 1e300 and math.isfinite(v)
-                    else self.drop("type")
-                )
+                # NaN fails the comparison too.
+                return lambda v: float(v) if type(v) in (int, float) and abs(v) < 1e300 else self.drop("type")
             case _:
                 return lambda v: v if type(v) is bool else self.drop("type")
 

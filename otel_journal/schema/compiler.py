@@ -5,7 +5,7 @@ The format, version 1. Keys with `?` may be absent. A FIELD is an index into `fi
     version         1
     profiles        the classes, in order; a profile allows its class, the earlier ones and `identity`
     rules           the secret rules (privacy/secrets.py)
-    commands        own, own_name, here_document, body_start (privacy/commands.py)
+    commands        own, mention, own_name, here_document, body_start (privacy/commands.py)
     disclosure      {key, shared: [value], class}: fields of `class` need attribute `key` to be in `shared`
     service_key     the resource attribute that picks the service
     scope_version   FIELD for a scope's version
@@ -27,10 +27,11 @@ The format, version 1. Keys with `?` may be absent. A FIELD is an index into `fi
                     type: string | strings | int | double | bool | json
                     a string's limit: enum (with fallback?) | pattern (RE2, the whole value) | max
                     items? (strings, json), command?, clear? (identity that stays as it is)
-                    only_with?: [attribute], never_with?: {attribute: [value]}, content_with?: [attribute]
+                    only_with?: [attribute], never_with?: {attribute: [value]}, content_with?: [attribute],
+                    content_prefix?: text
                     json only: keys: FIELD, members: {key: FIELD}, other: FIELD
 
-What they mean is said where they are interpreted, in otel_journal/privacy: otlp.py (requests, logs),
+What they mean is said where they are interpreted, in otel_journal/privacy: otlp.py (requests), logs.py,
 spans.py, metrics.py, attributes.py, arguments.py (`json`) and values.py.
 """
 

@@ -17,6 +17,10 @@ SHARED_DISCLOSURES = ("team", "published")
 Field = dict[str, Any]
 
 
+def read_table(name: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+
+
 class Schema:
     def __init__(
         self, document: Mapping[str, Any], rules: list[dict[str, Any]], policy: PolicyFile | None = None
@@ -26,7 +30,7 @@ class Schema:
         self.rules = rules
         self.events: Mapping[str, Any] = document["events"]
         self.spans: Mapping[str, Any] = document["spans"]
-        self.commands: Mapping[str, str] = document["commands"]
+        self.commands: Mapping[str, str] = read_table("commands.toml")
         self.resource = self.resolve(document["resource"])
         self.context = self.resolve(document["context"])
         self.entry_kinds = tuple(kind for kind, event in self.events.items() if event.get("entry"))
@@ -83,7 +87,7 @@ class Schema:
 @cache
 def load_schema(policy_file: Path | None = None) -> Schema:
     """The built-in schema, with a team's policy file laid over it if one is given."""
-    document = tomllib.loads(Path(__file__).with_name("journal.toml").read_text(encoding="utf-8"))
+    document = read_table("journal.toml")
     policy = PolicyFile(policy_file)
     # A team's rules come first, so that a hit that they share with a built-in rule has their name.
     return Schema(document, [*policy.rules, *default_rules()], policy)

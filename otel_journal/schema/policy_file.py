@@ -142,9 +142,7 @@ class PolicyFile:
             if not _fits_in_a_set(field["pattern"]):
                 raise self.error(f"{key}.pattern", "too large; use smaller repeats or character classes")
         elif field["class"] == "metadata":
-            raise self.error(
-                f"{key}.max", 'free text is not metadata; use enum or pattern, or class = "actions"'
-            )
+            raise self.error(f"{key}.max", 'free text is not metadata; use enum or pattern, or class = "actions"')
         else:
             self._count(f"{key}.max", field["max"], _MAX_LENGTH)
 

@@ -55,9 +55,7 @@ def _service_rows(service_id: str, service: Service) -> list[Row]:
             found["on"].setdefault(place, []).append(record)
     totals = Counter(place for place, record, _ in tables if " > " not in record)
     for row in rows.values():
-        row["where"] = "; ".join(
-            _where(place, records, totals[place]) for place, records in row["on"].items()
-        )
+        row["where"] = "; ".join(_where(place, records, totals[place]) for place, records in row["on"].items())
     return sorted(rows.values(), key=lambda row: row["attribute"])
 
 
@@ -90,6 +88,8 @@ def _limit(field: Field) -> str:
     if "members" in field:
         parts.append(", ".join(f"`{key}` ({member['max']})" for key, member in field["members"].items()))
         parts.append(f"other members ({field['other']['max']})")
+    if "content_prefix" in field:
+        parts.append(f"`content` if it starts with `{field['content_prefix']}`")
     if "only_with" in field:
         parts.append("only with " + " or ".join(f"`{name}`" for name in field["only_with"]))
     for name, values in field.get("never_with", {}).items():
@@ -111,7 +111,5 @@ def _markdown_lines(rows: list[Row]) -> Iterator[str]:
             for row in of_profile:
                 if row["service"] == service:
                     cells = (f"`{row['attribute']}`", row["type"], row["limit"], row["meaning"], row["where"])
-                    yield (
-                        "| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in cells) + " |"
-                    )
+                    yield ("| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in cells) + " |")
             yield ""

@@ -1,11 +1,9 @@
 """Every service that may send, in one form: compiler.py's, but with fields in place and documented."""
 
-import tomllib
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
-from otel_journal.schema.loader import Field, Schema
+from otel_journal.schema.loader import Field, Schema, read_table
 
 SIGNALS = ("logs", "traces", "metrics")
 Service = dict[str, Any]
@@ -15,12 +13,12 @@ _RECORD_SETTINGS = ("unit", "target", "root", "requires")
 
 
 def load_services(schema: Schema) -> dict[str, Service]:
-    shared = _read("native.toml")
+    shared = read_table("native.toml")
     patterns = schema.document["patterns"] | shared["patterns"]
     resolver = Schema({**schema.document, "patterns": patterns}, schema.rules, schema.policy)
     services = {"otel-journal": _journal_service(schema)}
     for name, file in _NATIVE_FILES.items():
-        document = _read(file)
+        document = read_table(file)
         document["names"] += schema.policy.services.get(name, ())
         services[name] = _NativeService(document, shared["kinds"], resolver).build()
     return services
@@ -34,10 +32,6 @@ def field_tables(service: Service) -> Iterator[tuple[str, str, dict[str, Any]]]:
             yield signal, name, record
             for event_name, event in record.get("events", {}).items():
                 yield signal, f"{name} > {event_name}", event
-
-
-def _read(name: str) -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
 
 
 def _by_attribute(*tables: Mapping[str, Field]) -> dict[str, Field]:
@@ -58,9 +52,7 @@ def _journal_service(schema: Schema) -> Service:
         "scopes": ["otel_journal"],
         "resource": {"fields": _by_attribute(schema.resource)},
         "logs": {"name_key": "otel.event.name", "records": logs},
-        "traces": {
-            "records": {span["name"]: _journal_span(schema, kind) for kind, span in schema.spans.items()}
-        },
+        "traces": {"records": {span["name"]: _journal_span(schema, kind) for kind, span in schema.spans.items()}},
         "metrics": {"records": {}},
     }
 
@@ -104,9 +96,7 @@ class _NativeService:
             if signal == "logs":
                 record["body"] = body_prefix + name
             if "events" in table:
-                record["events"] = {
-                    key: {"fields": self._fields(event)} for key, event in table["events"].items()
-                }
+                record["events"] = {key: {"fields": self._fields(event)} for key, event in table["events"].items()}
             records[name] = record
         return {**settings, "records": records}
 

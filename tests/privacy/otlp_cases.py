@@ -86,9 +86,7 @@ def signal_of(request):
 
 def records_of(request):
     resources, scopes, field = PATHS[signal_of(request)]
-    return [
-        r for each in getattr(request, resources) for s in getattr(each, scopes) for r in getattr(s, field)
-    ]
+    return [r for each in getattr(request, resources) for s in getattr(each, scopes) for r in getattr(s, field)]
 
 
 # Canaries
@@ -120,9 +118,7 @@ def _choices(descriptor):
 
 def _plant_field(message, field, above):
     if field.message_type is None:
-        value = {FieldDescriptor.TYPE_STRING: CANARY, FieldDescriptor.TYPE_BYTES: CANARY.encode()}.get(
-            field.type, 1
-        )
+        value = {FieldDescriptor.TYPE_STRING: CANARY, FieldDescriptor.TYPE_BYTES: CANARY.encode()}.get(field.type, 1)
         value = b"\x01" * _ID_SIZES[field.name] if field.name in _ID_SIZES else value
         if not field.is_repeated:
             setattr(message, field.name, value)
@@ -209,6 +205,8 @@ _PHRASES = [
         "*** Begin Patch\n+x",
     ),
     *("cat <<EOF\nbody\nEOF\n", "cat <<-'E' <<F\n\tone\n\tE\ntwo\nF\nls", "cat <<EOF\nunfinished"),
+    *("cat <<E\n\tE\nbody\nE\n", "@'\nbody", "git -C otel-journal show", "; ls otel-journal", "; $J check"),
+    *("oj record --kind finding", "--disclosure private", "<task-notification>"),
 ]
 _INTEGERS = [0, 1, -7, 2**53 + 1, 2**63 - 1, -(2**63)]
 _DOUBLES = [0.0, 1.5, -2.75, 0.1, 1e17, 1e18, 1e300, 1.7e308, math.inf, math.nan]
@@ -301,9 +299,7 @@ class _Generator:
         named_by_attribute = self.chance(0.7)
         return {
             "event_name": self.pick([name, "", "event src/main.rs:1"]) if named_by_attribute else name,
-            "attributes": self.attributes(
-                table, first={section["name_key"]: name} if named_by_attribute else {}
-            ),
+            "attributes": self.attributes(table, first={section["name_key"]: name} if named_by_attribute else {}),
             "body": any_value(self.pick([self.text(), *_ODD_VALUES])),
             "time_unix_nano": self.time(),
             "observed_time_unix_nano": self.time(),
@@ -340,9 +336,7 @@ class _Generator:
         }
 
     def metrics(self, section, name, table):
-        kind = self.pick(
-            ["sum"] * 4 + ["histogram"] * 3 + ["gauge", "summary", "exponential_histogram", None]
-        )
+        kind = self.pick(["sum"] * 4 + ["histogram"] * 3 + ["gauge", "summary", "exponential_histogram", None])
         series = [self.attributes(table) for _ in range(2)]
 
         def point():
@@ -429,9 +423,7 @@ class _Generator:
         if "enum" in spec:
             return self.pick(spec["enum"]) if self.chance(0.9) else "stranger"
         if spec["class"] == "identity":
-            return self.pick(
-                ["kim@example.com", "devbox", "é", "p1:0123456789abcdef", "p1:kim", "", "x" * 257, TOKEN]
-            )
+            return self.pick(["kim@example.com", "devbox", "é", "p1:0123456789abcdef", "p1:kim", "", "x" * 257, TOKEN])
         if "pattern" in spec:
             return self.pick(_NAMES) if self.chance(0.9) else self.text()
         if self.chance(0.1):  # The cut falls inside a phrase.
@@ -449,11 +441,7 @@ class _Generator:
             key = self.pick([*spec["members"], *["cmd", "content", "password", "a key", "é", TOKEN] * 2])
             field = self.compiled["fields"][spec["members"].get(key, spec["other"])]
             text = "tulip-42x" if self.chance(0.2) else self.string(field)
-            value = (
-                self.pick(_JSON_VALUES)
-                if self.chance(0.25)
-                else json.dumps(text, ensure_ascii=self.chance(0.5))
-            )
+            value = self.pick(_JSON_VALUES) if self.chance(0.25) else json.dumps(text, ensure_ascii=self.chance(0.5))
             return f"{json.dumps(key)}: {value}"
 
         return "{" + ", ".join(self.some(member, 4)) + "}"

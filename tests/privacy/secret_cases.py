@@ -37,9 +37,7 @@ class Case(NamedTuple):
 
 
 def fill(spec, rng):
-    return re.sub(
-        r"\{([abdhluU])(\d+)\}", lambda part: "".join(rng.choices(ALPHABETS[part[1]], k=int(part[2]))), spec
-    )
+    return re.sub(r"\{([abdhluU])(\d+)\}", lambda part: "".join(rng.choices(ALPHABETS[part[1]], k=int(part[2]))), spec)
 
 
 def make_secret(spec, rng):

@@ -29,6 +29,13 @@ def codex_result(profile, arguments, **more):
     return plain(record)
 
 
+@pytest.mark.parametrize(("profile", "passes"), [("actions", False), ("content", True)])
+def test_a_task_notification_is_content_though_sent_as_a_prompt(profile, passes):
+    sent = {"event.name": "user_prompt", "prompt": "<task-notification><result>a report</result>"}
+    (record,) = passed(request_of("logs", "claude-code", [{"attributes": attributes(sent)}]), profile)
+    assert ("prompt" in plain(record)) == passes
+
+
 def test_no_capture_makes_its_sender_log_a_rejection():
     policy = OtlpPolicy(COMPILED, "decisions", KEYED)
     assert [policy.apply(request).rejected for request in corpus()] == [0] * 10
@@ -80,10 +87,7 @@ def test_cost_tokens_latency_decisions_and_error_types_survive_as_typed_values()
             "user_prompt",
             ["user.email", "user.account_uuid", "user.account_id", "organization.id"],
         ),
-        *(
-            (name, "codex.user_prompt", ["user.email", "user.account_id"])
-            for name in ("codex_cli_rs", "codex-tui")
-        ),
+        *((name, "codex.user_prompt", ["user.email", "user.account_id"]) for name in ("codex_cli_rs", "codex-tui")),
     ],
 )
 def test_a_login_becomes_pseudonyms(service, event, keys):
@@ -165,9 +169,7 @@ def test_output_passes_only_beside_the_command_that_made_it():
 def test_the_output_on_a_span_event_depends_on_the_spans_command(command, has_output):
     event = {"name": "tool.output", "attributes": attributes({"output": "some output"})}
     sent = {"name": "claude_code.tool", "trace_id": b"t" * 16, "span_id": b"s" * 8, "events": [event]}
-    (span,) = passed(
-        request_of("traces", "claude-code", [sent | {"attributes": attributes(command)}]), "content"
-    )
+    (span,) = passed(request_of("traces", "claude-code", [sent | {"attributes": attributes(command)}]), "content")
     assert ("output" in plain(span.events[0])) == has_output
 
 
@@ -182,9 +184,7 @@ def test_claude_codes_tree_is_unchanged():
 def test_codex_keeps_turns_and_calls_as_one_tree_however_they_are_batched():
     whole = capture("codex/traces-sample")
     spans = passed(whole)
-    assert [
-        span for sent in records_of(whole) for span in passed(request_of("traces", "codex", [sent]))
-    ] == spans
+    assert [span for sent in records_of(whole) for span in passed(request_of("traces", "codex", [sent]))] == spans
     names = {span.span_id: span.name for span in spans}
     assert {span.name: names[span.parent_span_id] if span.parent_span_id else None for span in spans} == {
         "session_task.turn": None,

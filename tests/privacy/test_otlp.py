@@ -73,21 +73,15 @@ def test_dropped_fields_are_counted_by_reason():
     ]
     (record,), rejected, counts = apply([log("tool.call", sent)])
     assert plain(record) == {"otel.event.name": "agent_journal.tool.call", "gen_ai.tool.name": "Bash"}
-    assert counts.dropped_fields == dict.fromkeys(
-        ["duplicate", "unknown", "profile", "limit", "secret", "type"], 1
-    )
+    assert counts.dropped_fields == dict.fromkeys(["duplicate", "unknown", "profile", "limit", "secret", "type"], 1)
     assert rejected == 0
 
 
-@pytest.mark.parametrize(
-    "disclosure", [{}, {DISCLOSURE: "private"}, {DISCLOSURE: "Team"}, {DISCLOSURE: ["team"]}]
-)
+@pytest.mark.parametrize("disclosure", [{}, {DISCLOSURE: "private"}, {DISCLOSURE: "Team"}, {DISCLOSURE: ["team"]}])
 @pytest.mark.parametrize("signal", ["logs", "traces"])
 def test_an_entry_that_is_not_shared_goes_whole(signal, disclosure):
     span = {"name": "record decision", "attributes": attributes(disclosure), **IDS}
-    records, rejected, counts = apply(
-        [span if signal == "traces" else log("decision", disclosure)], "content", signal
-    )
+    records, rejected, counts = apply([span if signal == "traces" else log("decision", disclosure)], "content", signal)
     assert (records, rejected, counts.dropped_records) == ([], 1, {(signal, "private"): 1})
 
 
@@ -160,9 +154,7 @@ def test_a_span_without_valid_ids_is_dropped():
 
 def test_our_own_command_takes_its_output_with_it():
     sent = {"process.command_line": "otel-journal show --all", "gen_ai.tool.call.result": "A private entry"}
-    (span,), _, _ = apply(
-        [{"name": "execute_tool", "attributes": attributes(sent), **IDS}], "content", "traces"
-    )
+    (span,), _, _ = apply([{"name": "execute_tool", "attributes": attributes(sent), **IDS}], "content", "traces")
     assert plain(span) == {"process.command_line": "otel-journal show"}
 
 

@@ -53,9 +53,7 @@ def fields_with_canary(message):
 
 @pytest.mark.parametrize("signal", SIGNALS.values(), ids=SIGNALS)
 def test_the_canary_is_planted_in_every_text_field_but_ids(signal):
-    expected = {
-        name for name in text_fields(signal.request_class.DESCRIPTOR, set()) if not name.endswith("_id")
-    }
+    expected = {name for name in text_fields(signal.request_class.DESCRIPTOR, set()) if not name.endswith("_id")}
     assert set(fields_with_canary(plant(signal.request_class()))) == expected
 
 
@@ -67,9 +65,7 @@ def test_no_canary_passes_under_metadata_though_every_record_does(canaries):
         assert b"canary" not in clean.SerializeToString()
         passed |= {getattr(record, "name", None) or record.event_name for record in records_of(clean)}
     services = COMPILED["services"].values()
-    assert passed == {
-        name for service in services for signal in SIGNALS for name in service[signal]["records"]
-    }
+    assert passed == {name for service in services for signal in SIGNALS for name in service[signal]["records"]}
 
 
 def test_under_content_a_canary_is_only_ever_an_attributes_value(canaries):

@@ -41,7 +41,7 @@ def check(sink):
 
     assert found(sink.raw, body) == {prompt, command, output, private, body}
     assert found(text_under("decisions", sink), body) == set()
-    assert found(text_under("actions", sink), body) == {prompt, command}
+    assert found(text_under("actions", sink), body, "quince-report") == {prompt, command}
     assert found(text_under("content", sink)) == {prompt, command, output}
 
     requests = passed_under("metadata", sink)
@@ -65,10 +65,14 @@ def test_claude_code_follows_the_profile(tmp_path):
             Shell(f"{PRIVATE}; false"),
             write,
             Subagent("Look", [Shell("true"), "Fine."]),
+            Subagent("Count", [Shell("sleep 1"), "quince-report"], background=True),
             "Done.",
+            "Noted.",
         ]
         Claude(home, tmp_path, env=native_telemetry(sink.url)).run(PROMPT, script)
         check(sink)
+        # The report comes back as if the person had typed it.
+        assert b"<task-notification>" in text_under("content", sink)
 
 
 @offline("codex")
@@ -84,7 +88,7 @@ def test_codex_follows_the_profile(tmp_path, mode):
             endpoint = json.dumps(f"{sink.url}/v1/{path}")
             args += ["-c", f'otel.{key}={{otlp-http={{endpoint={endpoint},protocol="binary"}}}}']
         patch = Call("apply_patch", "*** Begin Patch\n*** Add File: b.txt\n+file-body\n*** End Patch\n")
-        subagents = [Subagent("Look", [Shell("true"), "Fine."])] if mode == "code" else []
+        subagents = [Subagent("Look", [Shell("true"), "quince-report"])] if mode == "code" else []
         script = [*COMMANDS, patch, *subagents, "Done."]
         Codex(home, tmp_path, mode=mode, args=args).run(PROMPT, script)
         check(sink)

@@ -51,6 +51,14 @@ func (p *Pattern) First(text string) []int {
 	return p.exact.FindStringSubmatchIndex(text)
 }
 
+// Replace puts a literal in the place of each match.
+func (p *Pattern) Replace(text, literal string) string {
+	if !p.In(text) {
+		return text
+	}
+	return p.exact.ReplaceAllLiteralString(text, literal)
+}
+
 // All gives the offsets of the successive matches and their groups.
 func (p *Pattern) All(text string) [][]int {
 	if !p.In(text) {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 )
@@ -122,11 +123,19 @@ func (r *request) clean(given attributes, own bool, parent attributes) {
 	}
 }
 
+func isContent(it *item, given attributes) bool {
+	if it.ContentPrefix != "" && strings.HasPrefix(it.value.Str(), it.ContentPrefix) {
+		return true
+	}
+	return slices.ContainsFunc(it.ContentWith, func(name string) bool {
+		text, _ := given.text(name)
+		return text != ""
+	})
+}
+
 func (r *request) passesGuards(it *item, given attributes, own bool) bool {
-	for _, name := range it.ContentWith {
-		if text, _ := given.text(name); text != "" && !r.allowsContent() {
-			return r.dropField(notInProfile)
-		}
+	if !r.allowsContent() && isContent(it, given) {
+		return r.dropField(notInProfile)
 	}
 	if it.Class == r.Disclosure.Class {
 		disclosure, _ := given.text(r.Disclosure.Key)

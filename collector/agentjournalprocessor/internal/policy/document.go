@@ -30,28 +30,30 @@ type document struct {
 
 type commandsSpec struct {
 	Own          string `json:"own"`
+	Mention      string `json:"mention"`
 	OwnName      string `json:"own_name"`
 	HereDocument string `json:"here_document"`
 	BodyStart    string `json:"body_start"`
 }
 
 type fieldSpec struct {
-	Name        string              `json:"name"`
-	Class       string              `json:"class"`
-	Type        string              `json:"type"`
-	Enum        []string            `json:"enum"`
-	Fallback    string              `json:"fallback"`
-	Pattern     string              `json:"pattern"`
-	Max         int                 `json:"max"`
-	Items       int                 `json:"items"`
-	Command     bool                `json:"command"`
-	Clear       bool                `json:"clear"`
-	OnlyWith    []string            `json:"only_with"`
-	NeverWith   map[string][]string `json:"never_with"`
-	ContentWith []string            `json:"content_with"`
-	Keys        int                 `json:"keys"`
-	Members     map[string]int      `json:"members"`
-	Other       int                 `json:"other"`
+	Name          string              `json:"name"`
+	Class         string              `json:"class"`
+	Type          string              `json:"type"`
+	Enum          []string            `json:"enum"`
+	Fallback      string              `json:"fallback"`
+	Pattern       string              `json:"pattern"`
+	Max           int                 `json:"max"`
+	Items         int                 `json:"items"`
+	Command       bool                `json:"command"`
+	Clear         bool                `json:"clear"`
+	OnlyWith      []string            `json:"only_with"`
+	NeverWith     map[string][]string `json:"never_with"`
+	ContentWith   []string            `json:"content_with"`
+	ContentPrefix string              `json:"content_prefix"`
+	Keys          int                 `json:"keys"`
+	Members       map[string]int      `json:"members"`
+	Other         int                 `json:"other"`
 }
 
 type service struct {
