@@ -10,6 +10,7 @@ from otel_journal.journal.events import DIRECT, HOOK, Event, derive_id, event_id
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_REMEMBERED = 256
 
 
 class Payload:
@@ -104,3 +105,11 @@ def as_dict(value: Any) -> dict[str, Any]:
 
 def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
+
+
+def remember(recent: dict[str, Any], key: str | None, value: Any) -> None:
+    """For a table in a reader's state, which must not grow with the file."""
+    if key is not None:
+        recent[key] = value
+        if len(recent) > _REMEMBERED:
+            del recent[next(iter(recent))]

@@ -1,13 +1,13 @@
 """Which witness saw each call, so that a lost hook differs from a quiet agent."""
 
-from otel_journal.journal.events import HOOK, TRANSCRIPT
+from otel_journal.journal.events import HOOK, TRANSCRIPT, Event
 from otel_journal.journal.store import Store
 
 
 def call_counts(store: Store, session: str) -> dict[str, int]:
     """The session's calls as `both`, `hook_only` and `transcript_only`, and how many of the last are `lost`.
 
-    A hook is lost if it should have fired: the harness has one for such a call, the call got as far as a result,
+    A hook is lost if it should have fired: the harness has one for such a call, the call ran and has a result,
     and the hook had been heard in the session before. So a session that was only imported has lost none.
     """
     counts = dict.fromkeys(("both", "hook_only", "transcript_only", "lost"), 0)
@@ -23,9 +23,16 @@ def call_counts(store: Store, session: str) -> dict[str, int]:
             if result and result.witnesses & HOOK:
                 witnesses |= HOOK
             elif result and call.time >= hooked_since and not call.data.get("hookless"):
-                counts["lost"] += 1
+                counts["lost"] += not _was_cancelled(store, result)
         counts[{HOOK: "hook_only", TRANSCRIPT: "transcript_only"}.get(witnesses, "both")] += 1
     return counts
+
+
+def _was_cancelled(store: Store, result: Event) -> bool:
+    """When a person stops a turn, the calls that wait behind the running one get a result, and no hook."""
+    if result.data.get("outcome") == "denied":
+        return store.related("interrupt", result.session, result.turn) is not None
+    return result.data.get("errorType") == "interrupted"
 
 
 def harness_version(store: Store, session: str) -> str | None:

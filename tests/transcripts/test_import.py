@@ -4,6 +4,7 @@ import pty
 import random
 import subprocess
 from collections import Counter
+from itertools import chain
 
 import pytest
 import zstandard
@@ -239,3 +240,16 @@ def test_no_value_of_the_wrong_type_stops_an_import(home):
 
     assert import_files(home.root, path).unusable[path]["not_understood"] > 0
     assert len([event for event in home.events("tool_call") if event.session == "last"]) == 1
+
+
+@pytest.mark.parametrize(
+    "source", sorted([*CAPTURES.glob("resume-compact/*.jsonl"), *FIXTURES.glob("codex/rollouts/[lr]*/*.jsonl")])
+)
+def test_a_stretch_of_lines_that_is_written_again_changes_nothing(tmp_path, source):
+    lines, rng = source.read_bytes().splitlines(keepends=True), random.Random(1)
+    stretches = (lines[rng.randrange(len(lines)) :] for _ in range(6))
+    (tmp_path / "again.jsonl").write_bytes(b"".join(chain(lines, *stretches, lines)))
+    (tmp_path / "once.jsonl").write_bytes(b"".join(lines))
+    for name in ("once", "again"):
+        import_files(Root(tmp_path / name), tmp_path / f"{name}.jsonl")
+    assert rows(Root(tmp_path / "again")) == rows(Root(tmp_path / "once"))

@@ -17,6 +17,7 @@ from otel_journal.root import Root
 from otel_journal.worker import ingest
 from otel_journal.worker.intake import Intake
 from otel_journal.worker.transcripts import read_on
+from tests.harnesses.codex_rig import call, meta, timed
 from tests.rig.home import FIXTURES, bash, prompt, stop
 from tests.transcripts.lines import append, import_files, replies, returns, rows, says, turn, use
 
@@ -139,3 +140,23 @@ def test_a_hook_is_lost_only_if_it_should_have_fired(home):
     assert counts() == {"both": 1, "hook_only": 1, "transcript_only": 4, "lost": 1}
     with Store(home.root) as store:
         assert "Fix it" not in store.value("SELECT state FROM transcripts")
+
+
+def test_calls_that_a_person_cancelled_before_they_began_lost_no_hook(home):
+    refused = "The user doesn't want to take this action right now."
+    lines = [
+        says("Go", promptId="t1"),
+        replies("m1", use("c1", command="make"), use("c2", command="make install")),
+        returns("c1", refused, error=True),
+        returns("c2", refused, error=True),
+        says("[Request interrupted by user for tool use]"),
+    ]
+    path = append(home.path / "s1.jsonl", [line | {"timestamp": "2200-01-01T00:00:00Z"} for line in lines])
+    home.drop(prompt(transcript_path=str(path)), bash("make")[0])
+    aborted = timed(meta("s2"), *call("c1", "shell", {"command": ["ls"]}, "aborted by user"), start=7_000_000_000)
+    path = append(home.path / "s2.jsonl", aborted)
+    home.drop(prompt(session_id="s2", transcript_path=str(path)), harness="codex")
+    home.events()
+    with Store(home.root) as store:
+        assert call_counts(store, "s1") == {"both": 1, "hook_only": 0, "transcript_only": 1, "lost": 0}
+        assert call_counts(store, "s2") == {"both": 0, "hook_only": 0, "transcript_only": 1, "lost": 0}

@@ -1,11 +1,11 @@
 """Claude Code."""
 
 from otel_journal.harnesses.base import Harness, Transcripts
-from otel_journal.harnesses.claude_code import files, transcript
+from otel_journal.harnesses.claude_code import files, thread, transcript
 from otel_journal.harnesses.claude_code.hooks import HANDLERS, from_hook
 
 CLAUDE_CODE = Harness(
-    name="claude-code",
+    name=thread.NAME,
     title="Claude Code",
     home_variable="CLAUDE_CONFIG_DIR",
     default_home="~/.claude",
@@ -20,7 +20,7 @@ CLAUDE_CODE = Harness(
         reader=transcript.Reader,
         skipped=transcript.SKIPPED,
         companions=files.companions,
-        at_rest=transcript.at_rest,
+        at_rest=thread.at_rest,
     ),
     floor_events=("SessionStart", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch"),
 )

@@ -87,7 +87,7 @@ def _succeeded(payload: Payload) -> Iterator[Event]:
     if tool == "Skill":
         data = {"skill": tool_input.get("skill"), "event": "start", "operation": "invoke_agent"}
         yield _event(payload, "skill", call_id, data)
-    elif tool in ("Agent", "Task") and (agent := as_text(as_dict(response).get("agentId"))):
+    elif tool in tools.AGENT_TOOLS and (agent := as_text(as_dict(response).get("agentId"))):
         # SubagentStart names no call: only this result ties the two.
         data = {"agentId": agent, "callId": call_id, "purpose": tool_input.get("description")}
         start = _event(

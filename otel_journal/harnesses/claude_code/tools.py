@@ -36,7 +36,8 @@ _DENIAL = re.compile(
 )
 _IN_BACKGROUND = re.compile(r"Command (?:running in|was .{0,80}) background.{0,20}ID|Async agent launched")
 _NOTIFICATION = "<task-notification>"
-_INTERRUPTION = "[Request interrupted by user"
+INTERRUPTION = "[Request interrupted by user"
+AGENT_TOOLS = ("Agent", "Task")
 # The key of the session_start that begins a session. A resume is another event.
 FIRST_START = "first"
 
@@ -64,7 +65,7 @@ def success_data(tool: Any, response: Any) -> dict[str, Any]:
         "outcome": "ok",
         "exitCode": 0 if exited_cleanly else None,
         "background": details.get("isAsync") is True or None,
-        "summary": details.get("stdout") or text_of(details.get("content") if tool in ("Agent", "Task") else response),
+        "summary": details.get("stdout") or text_of(details.get("content") if tool in AGENT_TOOLS else response),
     }
 
 
@@ -98,9 +99,9 @@ def transcript_ending(tool: str | None, block: dict[str, Any], details: Any, lin
         reply = text_of(block.get("content")) or ""
         if _IN_BACKGROUND.match(reply):
             return {"outcome": "unknown" if tool == "Bash" else "ok", "background": True}
-        return {"outcome": "ok", "summary": reply if tool in ("Bash", "Agent", "Task") else None}
+        return {"outcome": "ok", "summary": reply if tool in ("Bash", *AGENT_TOOLS) else None}
     reply = text_of(block.get("content")) or ""
-    if reply.startswith(_INTERRUPTION) or (_EXIT_CODE.match(reply) and _INTERRUPTION in reply[:100]):
+    if reply.startswith(INTERRUPTION) or (_EXIT_CODE.match(reply) and INTERRUPTION in reply[:100]):
         return {"outcome": "unknown", "errorType": "interrupted"}
     decision = as_dict(line.get("permissionDecision")).get("decision")
     if line.get("toolDenialKind") or decision == "reject":

@@ -17,7 +17,6 @@ CODEX = Harness(
     transcripts=Transcripts(
         rollout.history, rollout.of_hook, rollout.recognises, rollout.RolloutReader, at_rest=rollout.at_rest
     ),
-    skills_folder="{home}/skills",
     floor_events=("SessionStart", "PermissionRequest", "PostToolUse"),
     hook_timeouts=tuple((event, most) for event, (_, most) in trust.SHORT_EVENTS.items()),
     next_step=f"Codex runs no hook until you trust it. {trust.REVIEW}",

@@ -66,6 +66,8 @@ class RolloutReader:
         kind, payload = line.get("type"), line.get("payload")
         if not isinstance(payload, dict):
             raise ValueError("a line with no payload")
+        if self._is_repeat(line):
+            return ()
         if kind in ("response_item", "event_msg"):
             kind = payload.get("type")
         handler = self._handlers.get(kind) if isinstance(kind, str) else None
@@ -79,6 +81,16 @@ class RolloutReader:
         # A background command can end in a later turn than its own. Older files name turns only here and there.
         self._thread.turn = as_text(payload.get("turn_id")) if self.state.get("named") else None
         return list(handler(payload))
+
+    def _is_repeat(self, line: dict[str, Any]) -> bool:
+        """Whether it lies in the unbroken run of ordinals read so far, and is no newer than that run's end."""
+        if not isinstance(ordinal := line.get("ordinal"), int):
+            return False
+        time = as_time(line.get("timestamp"))
+        first, after, latest = self.state.setdefault("read", [ordinal, ordinal, time])
+        if ordinal == after:
+            self.state["read"] = [first, after + 1, max(time, latest)]
+        return bool(first <= ordinal < after and time <= latest)
 
     def _is_copy(self, line: dict[str, Any], kind: Any, payload: dict[str, Any]) -> bool:
         """A subagent's file, and an older fork's, opens with its parent's history."""

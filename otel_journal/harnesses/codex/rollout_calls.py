@@ -9,14 +9,13 @@ from posixpath import join
 from typing import Any
 from urllib.parse import unquote
 
-from otel_journal.harnesses.base import as_dict, as_list, as_text
+from otel_journal.harnesses.base import as_dict, as_list, as_text, remember
 from otel_journal.harnesses.codex import tools
 from otel_journal.harnesses.codex.thread import Thread
 from otel_journal.journal.events import INFERRED, REPORTED, Event
 
 # Code mode's wrappers. Hooks don't see them, and the calls inside have ids of their own.
 _SCRIPT_TOOLS = ("exec", "wait")
-_MAX_OPEN = 256
 _MILLISECOND = 1_000_000
 
 
@@ -35,13 +34,13 @@ class Calls:
         else:
             tool = tools.tool_name(item.get("name"), item.get("namespace"))
             arguments = item["input"] if "input" in item else tools.parsed(item.get("arguments"))
-        _remember(self._open, call_id, tool)
+        remember(self._open, call_id, tool)
         if tool in _SCRIPT_TOOLS and not as_dict(arguments).get("ids"):  # Early subagents had a `wait` too.
             self._open[call_id] = _SCRIPT_TOOLS[0]
             return
         given = as_dict(arguments)
         if tool == "write_stdin":
-            _remember(self._polls, call_id, str(given.get("session_id"))[:20])
+            remember(self._polls, call_id, str(given.get("session_id"))[:20])
         folder = as_text(given.get("workdir")) if tool == tools.SHELL else None
         cwd = folder and join(self._state.get("cwd") or "", folder)
         yield self._call(call_id, tools.call_data(tool, call_id, arguments), cwd)
@@ -52,7 +51,7 @@ class Calls:
             return
         tool, reply = self._open[call_id], tools.text_of(item.get("output")) or ""
         if tool == tools.SHELL and (process := tools.running_process(reply)):
-            _remember(self._processes, process, call_id)
+            remember(self._processes, process, call_id)
             return
         del self._open[call_id]
         if tool == _SCRIPT_TOOLS[0]:
@@ -194,9 +193,3 @@ def _id(value: Any) -> str:
     if not isinstance(value, str) or not value:
         raise ValueError("a call with no id")
     return value
-
-
-def _remember(table: dict[str, Any], key: str, value: Any) -> None:
-    table[key] = value
-    if len(table) > _MAX_OPEN:
-        del table[next(iter(table))]
