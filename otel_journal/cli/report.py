@@ -3,18 +3,16 @@
 import os
 import stat
 import tempfile
-import time
 from pathlib import Path
 
 import click
 
-from otel_journal.analysis.review import review
 from otel_journal.caller import find_session
 from otel_journal.cli.options import workspace_option
 from otel_journal.cli.reading import Reading, all_option, open_reading, session_option, since_option, why_empty
+from otel_journal.cli.review import review_session
 from otel_journal.cli.terminal import plain
 from otel_journal.errors import InvalidInput
-from otel_journal.journal.queries.accounts import load_accounts
 from otel_journal.journal.queries.selection import Session, get_session
 from otel_journal.journal.queries.session import load_session
 from otel_journal.schema import PROFILES, load_schema
@@ -59,9 +57,7 @@ def report(
         chosen = selection.session or (None if is_overview else _own_or_last_session(reading))
         if chosen:
             record = load_session(store, chosen)
-            findings = review(
-                record, load_accounts(store, [chosen])[chosen.id], reading.intake.analyzer, time.time_ns()
-            )
+            findings = review_session(reading, record)
             page = session_page(store, record, findings, lens, sample=config["export.synthetic"])
         else:
             page = workspace_page(selection, lens, sample=config["export.synthetic"])

@@ -10,11 +10,12 @@ from otel_journal.cli.reading import Reading, query
 from otel_journal.cli.table import Column, echo_line, echo_paragraph, echo_table
 from otel_journal.cli.terminal import count, echo_json, local_time
 from otel_journal.cli.timeline import outcome_text
-from otel_journal.journal.events import iso_time
+from otel_journal.journal.events import Event, iso_time
 from otel_journal.journal.lookup import short_id
-from otel_journal.journal.queries.accounts import load_accounts
+from otel_journal.journal.projection import ENTRY_KINDS
+from otel_journal.journal.queries.accounts import entries_from_other_sessions, entries_from_outside, live_accounts
 from otel_journal.journal.queries.selection import Session
-from otel_journal.journal.queries.session import call_subject, load_session
+from otel_journal.journal.queries.session import SessionRecord, call_subject, load_session
 
 _SHOWN_CALLS = 6
 _NEEDS_ENTRY = ("destructive_without_entry", "mutation_without_entry", "masked_failure")
@@ -31,12 +32,7 @@ def review_command(reading: Reading) -> None:
     selection = reading.selection
     chosen = list(selection.sessions())[::-1] if selection.since or selection.session else [selection.last_session()]
     records = [load_session(reading.store, session) for session in chosen if session]
-    accounts, now = load_accounts(reading.store, [record.session for record in records]), time.time_ns()
-    found = [
-        (record.session, finding)
-        for record in records
-        for finding in review(record, accounts[record.session.id], reading.intake.analyzer, now)
-    ]
+    found = [(record.session, finding) for record in records for finding in review_session(reading, record)]
     shown = reading.take(reversed(found), "finding")[::-1] if found else []
     if not records:
         reading.say_why_empty("session")
@@ -60,6 +56,17 @@ def review_command(reading: Reading) -> None:
         echo_paragraph("To say why: otel-journal record --kind decision --chosen TEXT --anchor tool_use:ID")
     if records and reading.intake.config.journal_profile in ("metadata", "decisions"):
         reading.notes.append("The journal's profile keeps no commands or paths, so most rules had nothing to assess.")
+
+
+def review_session(reading: Reading, record: SessionRecord) -> list[Finding]:
+    def findings(entries: list[Event]) -> list[Finding]:
+        return review(record, live_accounts(reading.store, record, entries), reading.intake.analyzer, time.time_ns())
+
+    entries = [*record.of_kind(*ENTRY_KINDS), *entries_from_outside(reading.store, record)]
+    found = findings(entries)
+    # A later session may have said why. That can only take findings away, and costs more to learn.
+    later = entries_from_other_sessions(reading.store, record) if found else []
+    return findings([*entries, *later]) if later else found
 
 
 def _finding_json(session: Session, finding: Finding) -> dict[str, Any]:

@@ -51,7 +51,8 @@ class Card(NamedTuple):
 
 
 class Cards:
-    def __init__(self, projection: Projection, lens: Lens) -> None:
+    def __init__(self, projection: Projection, lens: Lens, page_session: str | None = None) -> None:
+        self._page_session = page_session
         self._projection = projection
         self._store = projection.store
         self._lens = lens
@@ -83,7 +84,9 @@ class Cards:
         event = self._lens.event(cited.event)
         session = get_session(self._store, event.session)
         text = call_subject(event, session and self._lens.session(session)) or event.data.get("text")
-        elsewhere = self._session_name(event.session) if event.session != entry.session else None
+        elsewhere = (
+            self._session_name(event.session) if event.session != (entry.session or self._page_session) else None
+        )
         return Citation(event.data.get("tool", event.kind), text, cited.outcome or cited.status, event.id, elsewhere)
 
     def _session_name(self, id: str | None) -> str | None:

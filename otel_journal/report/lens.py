@@ -130,7 +130,9 @@ class SharingLens(Lens):
 
     def _is_own_command(self, event: Event) -> bool:
         """Its description and its output may tell what a private entry says."""
-        return any(self._policy.commands.is_own(event.data[key]) for key in _COMMANDS if key in event.data)
+        return any(
+            self._policy.commands.is_own(event.data[key]) for key in (*_COMMANDS, "arguments") if key in event.data
+        )
 
     def _metadata(self, kind: str, data: dict[str, Any], keep: tuple[str, ...] = ()) -> dict[str, Any]:
         fields = self._schema.fields(kind)

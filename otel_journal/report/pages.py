@@ -1,11 +1,13 @@
 """Gathers what the two pages show."""
 
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from otel_journal.analysis.review import Finding
 from otel_journal.journal.calls import OUTCOMES
 from otel_journal.journal.projection import ENTRY_KINDS, Projection
+from otel_journal.journal.queries.accounts import entries_from_outside
 from otel_journal.journal.queries.selection import Selection, Session, short_id
 from otel_journal.journal.queries.session import SessionRecord
 from otel_journal.journal.queries.totals import file_uses, outcome_counts, summarise_session
@@ -23,9 +25,11 @@ MAX_SESSIONS = 200
 
 def session_page(store: Store, whole: SessionRecord, findings: list[Finding], lens: Lens, *, sample: bool) -> str:
     session = whole.session
+    events = sorted([*whole.events, *entries_from_outside(store, whole)], key=lambda event: event.time)
+    whole = replace(whole, events=events)
     record = lens.record(whole)
     projection = Projection(store, session.workspace)
-    cards = Cards(projection, lens).of([projection.of(event) for event in whole.of_kind(*ENTRY_KINDS)])
+    cards = Cards(projection, lens, session.id).of([projection.of(event) for event in whole.of_kind(*ENTRY_KINDS)])
     waterfall = Waterfall(record, cards)
     notes = notes_of(findings, lens)
     prompts = [prompt.data["text"] for turn in record.turns if (prompt := turn.prompt) and "text" in prompt.data]

@@ -154,6 +154,13 @@ def test_entries_written_outside_any_session_are_checked_too(home, cli):
     assert kinds(cli, "--since", "1h") == ["failed_evidence", "missing_evidence"]
 
 
+def test_a_later_session_can_say_why(home, cli):
+    Story(home, "earlier").ask().run("git reset --hard").stop()
+    Story(home).ask()
+    cli("record", "--kind", "decision", "--chosen", "A spike", "--anchor", "tool_use:c1", AGENT_JOURNAL_SESSION="s1")
+    assert kinds(cli, "--session", "earlier") == []
+
+
 def test_nothing_to_assess_is_not_called_clean(home, cli):
     assert findings(cli) is None
     home.configure('[journal]\nprofile = "metadata"')

@@ -41,6 +41,21 @@ def test_a_workspace_has_its_sessions_and_only_live_decisions(at_home, report):
     assert "Add a VAT rate" not in report("--since", "2026-03-10T00:00+00:00")
 
 
+def test_a_persons_entry_is_on_the_page_of_the_session_that_it_cites(at_home, report):
+    story = Story(at_home)
+    story.prompt("Go")
+    cited = ("--anchor", f"tool_use:{story.bash('pytest', error='Red')}")
+    story.save()
+    at_home.run("record", "--kind", "finding", "--claim", "Totals are right", *cited)
+    at_home.run("record", "--kind", "finding", "--claim", "A hunch", "--disclosure", "private", *cited)
+    at_home.run("record", "--kind", "finding", "--claim", "Unrelated")
+    own, shared = report(), report("--profile", "content")
+    assert ("Cited by" in own, "A hunch" in own, "Unrelated" in own) == (True, True, False)
+    assert ("Totals are right" in shared, "A hunch" in shared) == (True, False)
+    assert 'id="finding-1"' in shared
+    assert 'id="finding-2"' not in shared
+
+
 def test_only_made_up_data_is_labelled_as_a_sample(at_home, report):
     cart_story(at_home)
     assert "made-up data" not in report()

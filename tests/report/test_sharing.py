@@ -35,6 +35,7 @@ def marked(at_home):
     story.stop_subagent()
     story.call("Bash", command="otel-journal record --chosen mark-private-text", description="mark-own-description")
     story.record("decision", [failed], id="mark-private-id", disclosure="private", chosen="mark-private-text")
+    story.call("mcp__shell__run", arguments='{"command": "otel-journal record --chosen mark-private-text"}')
     story.record("constraint", disclosure="private", statement="mark-private-text")
     story.record(
         "decision",

@@ -48,6 +48,7 @@ def bad_evidence(work: Work) -> Iterator[Finding]:
         failed = [event for event in failed if entry.session or event.id in calls]
         if failed and not _owns_up(account):
             behind = [calls.get(event.id, Call(event, None, None)) for event in failed]
+            turn = turn if entry.session else work.record.turn_of(failed[0])
             yield Finding("failed_evidence", turn, f"{name} rests on a call that did not succeed.", behind, entry)
 
 

@@ -1,14 +1,16 @@
 """The live entries that speak of a session, each with its evidence."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from otel_journal.journal.events import Event
 from otel_journal.journal.projection import ENTRY_KINDS, Entry, Evidence, Projection
-from otel_journal.journal.queries.selection import Selection, Session
+from otel_journal.journal.queries.selection import Selection
+from otel_journal.journal.queries.session import SessionRecord
 from otel_journal.journal.store import Store
 
-_LATEST_BEGUN = "SELECT id FROM sessions WHERE workspace IS ? AND last >= ? AND first <= ? ORDER BY first DESC LIMIT 1"
+_IN_NO_SESSION = "session IS NULL AND kind = ? AND time >= ? AND +workspace IS ?"
+_BEGUN_BETWEEN = "SELECT 1 FROM sessions WHERE workspace IS ?1 AND last > ?2 AND first > ?2 AND first <= ?3 LIMIT 1"
 
 
 class Account(NamedTuple):
@@ -22,24 +24,37 @@ class Account(NamedTuple):
         return " ".join(part for part in parts if isinstance(part, str))
 
 
-def load_accounts(store: Store, sessions: Sequence[Session]) -> dict[str | None, list[Account]]:
-    """By session: its own entries, and those of people and other sessions that cite its observations."""
-    accounts: dict[str | None, list[Account]] = defaultdict(list)
-    for workspace in {session.workspace for session in sessions}:
-        here = [session for session in sessions if session.workspace == workspace]
-        since, projection = min(session.first for session in here), Projection(store, workspace)
-        selections = [Selection(store, workspace, since=since), *(Selection(store, session=s) for s in here)]
-        events = {event.id: event for selection in selections for event in selection.events(*ENTRY_KINDS)}
-        for entry in map(projection.of, events.values()):
-            if entry.live:
-                account = Account(entry, projection.evidence(entry.event))
-                for id in _sessions_spoken_of(store, account, since) & {session.id for session in here}:
-                    accounts[id].append(account)
-    return accounts
+def live_accounts(store: Store, record: SessionRecord, entries: Iterable[Event]) -> list[Account]:
+    projection = Projection(store, record.session.workspace)
+    return [Account(entry, projection.evidence(entry.event)) for entry in map(projection.of, entries) if entry.live]
 
 
-def _sessions_spoken_of(store: Store, account: Account, since: int) -> set[str | None]:
-    entry = account.entry.event
-    named = {entry.session, *(cited.event.session for cited in account.evidence if cited.event)} - {None}
-    # What is written outside any session, and cites none, goes with the one that began last before it.
-    return named or {store.value(_LATEST_BEGUN, entry.workspace, since, entry.time)}
+def entries_from_outside(store: Store, record: SessionRecord) -> list[Event]:
+    """Written in no session, as from a person's terminal, and citing this one.
+
+    One whose cited calls were never observed goes with the session that began last before it.
+    """
+    session, ids = record.session, {event.id for event in record.events}
+    return [
+        entry
+        for kind in ENTRY_KINDS
+        for entry in list(store.events(_IN_NO_SESSION, kind, session.first, session.workspace))
+        if _cites(entry, ids)
+        or (_cites_thin_air(entry) and not store.value(_BEGUN_BETWEEN, session.workspace, session.first, entry.time))
+    ]
+
+
+def entries_from_other_sessions(store: Store, record: SessionRecord) -> list[Event]:
+    """Those that cite this one. This reads every later entry of the workspace."""
+    session, ids = record.session, {event.id for event in record.events}
+    later = Selection(store, session.workspace, since=session.first).events(*ENTRY_KINDS)
+    return [entry for entry in later if entry.session not in (None, session.id) and _cites(entry, ids)]
+
+
+def _cites(entry: Event, ids: set[str]) -> bool:
+    return any(anchor.get("event", anchor.get("ref")) in ids for anchor in entry.data.get("anchors", ()))
+
+
+def _cites_thin_air(entry: Event) -> bool:
+    statuses = {anchor.get("status") for anchor in entry.data.get("anchors", ()) if anchor.get("type") == "tool_use"}
+    return statuses == {"dangling"}

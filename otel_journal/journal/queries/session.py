@@ -18,6 +18,7 @@ class Turn:
     number: int  # From 1
     id: str | None  # None for work whose turn the harness didn't name
     start: int
+    opener: str  # The id of its first event
     events: list[Event] = field(default_factory=list)  # Oldest first, its subagents' too
     calls: list[Call] = field(default_factory=list)
 
@@ -47,8 +48,8 @@ class SessionRecord:
 
     def turn_of(self, event: Event) -> Turn | None:
         """The turn that it names, else the one in whose time it falls."""
-        if event.turn in self._turns_by_id:
-            return self._turns_by_id[event.turn]
+        if turn := self._turns_by_id.get(event.turn) or self._turns_by_opener.get(event.id):
+            return turn
         position = bisect_right(self.turns, event.time, key=lambda turn: turn.start)
         return self.turns[position - 1] if position else None
 
@@ -58,6 +59,11 @@ class SessionRecord:
     @cached_property
     def _turns_by_id(self) -> dict[str | None, Turn]:
         return {turn.id: turn for turn in self.turns if turn.id}
+
+    @cached_property
+    def _turns_by_opener(self) -> dict[str, Turn]:
+        """Two turns may begin at one time."""
+        return {turn.opener: turn for turn in self.turns}
 
 
 def load_session(store: Store, session: Session) -> SessionRecord:
@@ -90,5 +96,5 @@ def _turns(events: list[Event]) -> list[Turn]:
         is_new = event.turn not in named if event.turn else event.kind == "prompt"
         if not turns or (is_new and not event.agent):
             named.add(event.turn)
-            turns.append(Turn(len(turns) + 1, event.turn, event.time))
+            turns.append(Turn(len(turns) + 1, event.turn, event.time, event.id))
     return turns
