@@ -10,6 +10,8 @@ import click
 from otel_journal.journal.events import SECOND
 
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+_AGO = r"(\d{1,9}) ?([smhdw]|(?:sec(?:ond)?|min(?:ute)?|hour|day|week)s?)(?: ago)?"
+_EARLIEST = 1  # Not 0, which reads as no time given
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 
 
@@ -20,15 +22,15 @@ class Moment(click.ParamType[int]):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
         text = str(value).strip()
-        if ago := re.fullmatch(r"(\d{1,9}) ?([smhdw])", text.lower()):
-            return max(0, time.time_ns() - int(ago[1]) * _UNIT_SECONDS[ago[2]] * SECOND)
+        if ago := re.fullmatch(_AGO, text.lower()):
+            return max(_EARLIEST, time.time_ns() - int(ago[1]) * _UNIT_SECONDS[ago[2][0]] * SECOND)
         if text.lower() in _DAYS_BACK:
             text = (date.today() - timedelta(days=_DAYS_BACK[text.lower()])).isoformat()
         try:
             microseconds = round(datetime.fromisoformat(text).timestamp() * 1e6)
         except (ValueError, OverflowError):
             self.fail(f"{text!r} is not a time. Try 2h, 7d, today, yesterday, 2026-12-24 or 2026-12-24T15:00.")
-        return min(max(0, microseconds * 1000), 2**63 - 1)
+        return min(max(_EARLIEST, microseconds * 1000), 2**63 - 1)
 
 
 workspace_option = click.option(

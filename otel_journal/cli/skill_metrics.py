@@ -161,7 +161,7 @@ def _tables(report: Report) -> Iterator[tuple[list[Column], list[tuple[Any, ...]
     if report["skills"]:
         yield _SKILL_COLUMNS, [_skill_row(name, counts, trend) for name, counts in report["skills"].items()]
     if report["signals"]:
-        sums = {name: f"{value:g}" for name, value in report["signal_values"].items()}
+        sums = {name: f"{value:,.15g}" for name, value in report["signal_values"].items()}
         changes = {name: f"{trend['signals'].get(name, 0):+}" for name in report["signals"] if trend}
         yield _SIGNAL_COLUMNS, [(s, n, changes.get(s, "-"), sums.get(s, "-")) for s, n in report["signals"].items()]
     if notable := Counter((event["skill"], event.get("name") or event["status"]) for event in report["notable"]):

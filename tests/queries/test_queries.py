@@ -49,6 +49,18 @@ def test_commands_files_and_tools_tell_what_happened(home, cli):
     assert "failed (3)" in cli("commands").stdout
 
 
+def test_a_folder_that_was_searched_or_listed_is_no_file(home, cli):
+    Story(home).ask().run("rg total src").call("Glob", pattern="*.md", path="docs").run("ls web").read("src/a/cart.py")
+    assert [file["path"] for file in cli.json("files")] == ["src/a/cart.py"]
+
+
+def test_prompts_with_one_time_and_no_id_leave_the_timeline_whole(home, cli):
+    typed = [Event(text, "prompt", HOUR, TRANSCRIPT, "codex", "s1", data={"text": text}) for text in ("One", "Two")]
+    with open_journal(home.root) as intake, intake.store.transaction():
+        intake.add(typed, send=False)
+    assert [turn["prompt"] for turn in cli.json("sessions", "--session", "s1")[0]["turns"]] == ["One", "Two"]
+
+
 def test_one_session_shows_its_turns_with_their_policy(home, cli):
     story = Story(home).ask(permission_mode="plan").read("src/cart.py").stop()
     story.ask("Go on", permission_mode="acceptEdits").run("pytest", error="Exit code 1", agent="a1").interrupt()
@@ -71,6 +83,8 @@ def test_selection_by_session_workspace_and_time(home, cli):
     assert texts(cli) == ["old", "new"]
     assert texts(cli, "--all") == ["old", "new", "elsewhere"]
     assert texts(cli, "--session", "last") == texts(cli, "--since", "2h") == texts(cli, "--limit", "1") == ["new"]
+    assert texts(cli, "--since", "2 days ago") == texts(cli, "--since", "90min") == ["new"]
+    assert len(cli.json("review", "--since", "1970-01-01")["sessions"]) == 2
     assert texts(cli, "--since", "yesterday", "--all") == ["new", "elsewhere"]
     for options in (["--workspace", other], ["--session", "be"], ["--session", "last", "--all"]):
         assert texts(cli, *options) == ["elsewhere"]

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import PurePosixPath
 from statistics import median_low
 from typing import NamedTuple
 
@@ -103,7 +104,8 @@ def file_uses(calls: Iterable[Call], session_of: Callable[[str | None], Session 
         event = call.call
         session = session_of(event.session)
         written = event.data.get("writes", [])
-        for whole in dict.fromkeys([*written, *event.data.get("reads", [])]):
+        is_listing = event.data.get("tool") in ("Glob", "LS") or event.data.get("operation") == "list"
+        for whole in dict.fromkeys([*written, *([] if is_listing else event.data.get("reads", []))]):
             path = session.relative(whole) if session else whole
             if path == ".":
                 continue
@@ -112,7 +114,10 @@ def file_uses(calls: Iterable[Call], session_of: Callable[[str | None], Session 
             use.reads += whole not in written
             use.sessions.add(event.session)
             use.last = max(use.last, event.time)
-    return sorted(uses.values(), key=lambda use: (-use.edits, -use.reads, use.path))
+    # A search names the folder that it looks in.
+    folders = {(workspace, str(folder)) for workspace, path in uses for folder in PurePosixPath(path).parents}
+    files = (use for key, use in uses.items() if use.edits or key not in folders)
+    return sorted(files, key=lambda use: (-use.edits, -use.reads, use.path))
 
 
 def tool_uses(calls: Iterable[Call]) -> list[ToolUse]:
