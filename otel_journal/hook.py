@@ -1,6 +1,7 @@
 """The hook: `python -I -S hook.py HARNESS ROOT [--floors]`. It copies stdin to the inbox and starts a worker.
 
 The agent waits for it, so it parses nothing and imports nothing that takes time: `os` alone would.
+While a worker runs, hook.sh does the same sooner.
 """
 
 import fcntl
@@ -50,19 +51,22 @@ def start_worker(root: str) -> None:
             setsid=True,
         )
     except BlockingIOError:
-        pass
+        try:  # noqa: SIM105 - contextlib takes time to import.
+            posix.utime(f"{root}/inbox")  # Wakes it for `record`, which leaves no file there.
+        except OSError:
+            pass
     finally:
         posix.close(lock)
 
 
-def run(harness: str, root: str, floors: bool = False) -> None:
+def run(harness: str, root: str, floors: bool = False, captured: bool = False) -> None:
     """An empty `root` is the user's default one."""
     try:
         try:
             if not root:
                 state = "Library/Application Support" if sys.platform == "darwin" else ".local/state"
                 root = f"{posix.environ[b'HOME'].decode(errors='surrogateescape')}/{state}/otel-journal"
-            payload = capture(harness, root)
+            payload = b"" if captured else capture(harness, root)
             if floors and len(payload) <= MAX_PAYLOAD_BYTES:
                 sys.path.append(__file__.rsplit("/", 2)[0])
                 from otel_journal.floors import speak
@@ -78,7 +82,13 @@ def run(harness: str, root: str, floors: bool = False) -> None:
         pass
 
 
+def _shell_took_the_input() -> bool:
+    given, null = posix.fstat(0), posix.stat("/dev/null")
+    return (given.st_dev, given.st_ino) == (null.st_dev, null.st_ino)
+
+
 if __name__ == "__main__":
-    if len(sys.argv) > 2:
-        run(sys.argv[1], sys.argv[2], "--floors" in sys.argv)
-    posix._exit(0)
+    try:
+        run(sys.argv[1], sys.argv[2], "--floors" in sys.argv, _shell_took_the_input())
+    finally:
+        posix._exit(0)

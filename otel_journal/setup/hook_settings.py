@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 import shlex
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,12 +24,19 @@ class HookCommand(NamedTuple):
     def line(self, harness: Harness, floors: bool) -> str:
         words = [self.python, "-I", "-S", self.script, harness.name, self.root, *(["--floors"] if floors else [])]
         # Once the package is gone Python exits 2, which would block the agent's every call.
-        return f"{shlex.join(words)} 2>/dev/null || cat >/dev/null"
+        in_python = f"{shlex.join(words)} 2>/dev/null || cat >/dev/null"
+        if floors or sys.platform != "linux":
+            return in_python
+        # After `command`, a missing file is not fatal. In zsh that always fails, and fish has no $PPID: both go on.
+        settings = f"journal_harness={harness.name} journal_root={shlex.quote(self.root)}"
+        script = shlex.quote(str(Path(self.script).with_suffix(".sh")))
+        return f'test "$PPID" && {settings} command . {script} 2>/dev/null || {in_python}'
 
     @classmethod
     def parse(cls, line: str) -> "HookCommand | None":
         try:
-            python, _, _, script, _, root = shlex.split(line)[:6]
+            words = shlex.split(line)
+            python, _, _, script, _, root = words[words.index("-I") - 1 :][:6]
         except ValueError:
             return None
         return cls(python, script, root)

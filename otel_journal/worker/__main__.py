@@ -15,8 +15,7 @@ def main(path: str) -> None:
     os.chdir(path)
     if not find_spec("otel_journal"):  # -I hides `pip install --user`.
         site.addsitedir(str(Path(__file__).parents[2]))
-    os.ftruncate(0, 0)
-    os.pwrite(0, f"{os.getpid()}\n".encode(), 0)
+    _announce()
 
     from otel_journal.errors import JournalError
     from otel_journal.root import Root, try_lock
@@ -28,16 +27,25 @@ def main(path: str) -> None:
 
         while True:
             work(root)
-            # A hook that came just now found the lock held, and started no worker.
+            # A hook that came just now found our id or the lock, and started no worker.
+            os.ftruncate(0, 0)
             fcntl.flock(0, fcntl.LOCK_UN)
             if not (has_new_work(root) and try_lock(0)):
                 break
+            _announce()
     except Exception as error:
         # The text of any other error might quote a payload.
         safe = isinstance(error, JournalError | OSError | ImportError) or type(error).__module__ == "sqlite3"
         with contextlib.suppress(OSError):
             root.worker_error.write_text(f"{type(error).__name__}: {error if safe else ''}", encoding="utf-8")
         inbox.trim(root)
+
+
+def _announce() -> None:
+    """For hook.sh, which can't try the lock."""
+    os.ftruncate(0, 0)
+    with contextlib.suppress(OSError):  # On a full disk, hook.py does the work.
+        os.pwrite(0, f"{os.getpid()}\n".encode(), 0)
 
 
 if __name__ == "__main__":

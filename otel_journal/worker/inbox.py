@@ -12,6 +12,8 @@ MAX_BYTES = 512 * 1024 * 1024
 MAX_AGE_SECONDS = 3 * 24 * 3600
 # A hook that was killed while it wrote leaves a draft.
 _DRAFT_SECONDS = 120
+# hook.sh can't afford to rename its draft, and makes an empty file with this ending beside it.
+_DONE = "done"
 _NAME = re.compile(r"\.?(\d{20})\.([\w-]+)\.\w+\.((?:[0-9a-f]{2})*)")
 OVERFLOW = "overflow"
 
@@ -22,6 +24,11 @@ class Item(NamedTuple):
     harness: str
     workspace: str
 
+    def remove(self) -> None:
+        self.path.unlink(missing_ok=True)
+        if self.path.name[0] == ".":
+            Path(f"{self.path}{_DONE}").unlink(missing_ok=True)
+
 
 def waiting(root: Root) -> list[str]:
     """The names of finished files, oldest first."""
@@ -30,7 +37,10 @@ def waiting(root: Root) -> list[str]:
     except FileNotFoundError:
         return []
     abandoned = f".{time.time_ns() - _DRAFT_SECONDS * 10**9:020d}"
-    return sorted(name for name in names if (name[0] != "." or name < abandoned) and _NAME.fullmatch(name))
+    finished = {
+        name.removesuffix(_DONE) for name in names if name[0] != "." or name < abandoned or name.endswith(_DONE)
+    }
+    return sorted(filter(_NAME.fullmatch, finished), key=lambda name: name.lstrip("."))
 
 
 def item(root: Root, name: str) -> Item:
@@ -44,12 +54,15 @@ def trim(root: Root) -> None:
         room, oldest, dropped = MAX_BYTES, time.time() - MAX_AGE_SECONDS, 0
         for name in reversed(waiting(root)):
             entry = item(root, name)
-            status = entry.path.stat()
+            try:
+                status = entry.path.stat()
+            except FileNotFoundError:  # A crash left only the `done` file.
+                continue
             room -= max(status.st_size, 4096)
             if room < 0 or status.st_mtime < oldest:
                 # The count is in the name, since the disk may be full.
                 dropped += overflow_count(name) if entry.harness == OVERFLOW else 1
-                entry.path.unlink()
+                entry.remove()
         if dropped:
             (root.inbox / f"{time.time_ns():020d}.{OVERFLOW}.{dropped}.").touch(0o600)
 

@@ -40,7 +40,7 @@ def drain(intake: Intake) -> int:
                 intake.add(event for item in items for event in _events(intake, item, files))
                 follow(intake.store, files)
             for item in items:
-                item.path.unlink(missing_ok=True)
+                item.remove()
     read_on(intake, _TRANSCRIPT_BYTES)
     return len(names)
 

@@ -11,12 +11,15 @@ from otel_journal.journal.store import Store
 from otel_journal.root import Root
 from otel_journal.schema import load_schema
 from otel_journal.worker import inbox
+from otel_journal.worker.doorbell import sleep_until_changed
 from otel_journal.worker.ingest import drain
 from otel_journal.worker.intake import Intake
 from otel_journal.worker.transcripts import read_on
 
 _POLL_SECONDS = 0.1
 _SETTLE_EVERY_SECONDS = 0.5
+# Transcripts and settings change with no hook to say so. The longer all has been quiet, the rarer the looks.
+_MAX_SLEEP_SECONDS = 15
 # How long it stays after the last hook, with a turn under way or with records unsent.
 _OPEN_SPAN_SECONDS = 60
 _UNSENT_SECONDS = 600
@@ -49,8 +52,12 @@ def work(root: Root) -> None:
                 next_settle = time.monotonic() + _SETTLE_EVERY_SECONDS
                 if unsent := outbox.has_unsent():
                     sender.poke(intake.config)
-                if not sender.busy and time.monotonic() - last_file >= _patience(store, unsent):
-                    return
+                if not sender.busy:
+                    quiet, patience = time.monotonic() - last_file, _patience(store, unsent)
+                    if quiet >= patience:
+                        return
+                    seconds = min(quiet, patience - quiet, _MAX_SLEEP_SECONDS, sender.pause if unsent else quiet)
+                    sleep_until_changed(root.inbox, seconds, lambda: _has_work(store))
             time.sleep(_POLL_SECONDS)
 
 
@@ -58,8 +65,12 @@ def has_new_work(root: Root) -> bool:
     if not root.database.exists():
         return bool(inbox.waiting(root))
     with Store(root) as store:
-        # A reader may have ingested the payload, and `record` leaves none.
-        return bool(inbox.waiting(root) or store.value("SELECT 1 FROM unsettled CROSS JOIN events USING (id)"))
+        return _has_work(store)
+
+
+def _has_work(store: Store) -> bool:
+    # A reader may have ingested the payload, and `record` leaves none.
+    return bool(inbox.waiting(store.root) or store.value("SELECT 1 FROM unsettled CROSS JOIN events USING (id)"))
 
 
 def _policy_stamp(config: Config) -> int | None:
@@ -85,6 +96,11 @@ class _Sender:
     @property
     def busy(self) -> bool:
         return self._thread is not None and self._thread.is_alive()
+
+    @property
+    def pause(self) -> float:
+        """Seconds until it may try again."""
+        return self._not_before - time.monotonic()
 
     def poke(self, config: Config) -> None:
         if self._error:
