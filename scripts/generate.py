@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from otel_journal.cli import main
 from otel_journal.config import SETTINGS
 from otel_journal.harnesses import HARNESSES
+from otel_journal.schema import packaged
 from otel_journal.setup.hook_settings import HookCommand, hook_entries
 
 CHECKOUT = Path(__file__).parents[1]
@@ -61,6 +62,7 @@ def below_mark(name: str, text: str) -> str:
 
 def generated_files() -> dict[str, str]:
     return {
+        **{f"otel_journal/schema/parsed/{name}.json": packaged.copy_of(name) for name in packaged.COPIED},
         "docs/cli.md": below_mark("docs/cli.md", cli_reference()),
         "docs/config.md": below_mark("docs/config.md", config_reference()),
         "docs/fields.md": output_of("policy", "fields", "--markdown"),

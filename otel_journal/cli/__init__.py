@@ -1,6 +1,5 @@
 """The command line. A command's module is imported only when it runs, since agents wait for `record`."""
 
-import sqlite3
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -90,6 +89,8 @@ class _LazyGroup(click.Group):
         return commands + click.Command.shell_complete(self, ctx, incomplete)
 
     def invoke(self, ctx: click.Context) -> Any:
+        import sqlite3  # Late, since --help has no use for it.
+
         try:
             return super().invoke(ctx)
         except InvalidInput as error:

@@ -1,11 +1,11 @@
 """Reads journal.toml, and resolves its groups and named limits when a kind is first asked for."""
 
-import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from otel_journal.schema.packaged import read_table
 from otel_journal.schema.policy_file import PolicyFile
 from otel_journal.schema.programs import program_table
 from otel_journal.schema.secret_rules import default_rules
@@ -15,10 +15,6 @@ SHARED_DISCLOSURES = ("team", "published")
 
 # A field as plain data, with `type`, `class` and its limit spelled out. journal.toml explains the keys.
 Field = dict[str, Any]
-
-
-def read_table(name: str) -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
 
 
 class Schema:

@@ -1,13 +1,13 @@
 """Load and check secret rules. `privacy.secrets` says what each key does."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import re2
+
+from otel_journal.schema.packaged import read_table
 
 _REQUIRED = ("id", "keywords", "pattern")
 _SWITCHES = ("ignore_case", "personal")
@@ -18,7 +18,7 @@ _KEYS = sorted({*_REQUIRED, *_SWITCHES, *_LISTS})
 @cache
 def default_rules() -> list[dict[str, Any]]:
     """The built-in rules. The list is shared: copy it before adding to it."""
-    return expand_rules(tomllib.loads(Path(__file__).with_name("secrets.toml").read_text("utf-8")))
+    return expand_rules(read_table("secrets.toml"))
 
 
 def expand_rules(document: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from otel_journal.schema.loader import Field, Schema, read_table
+from otel_journal.schema.loader import Field, Schema
+from otel_journal.schema.packaged import read_table
 
 SIGNALS = ("logs", "traces", "metrics")
 Service = dict[str, Any]
