@@ -1,48 +1,35 @@
-"""The installed hook command against a bare Python start, with the backend up and down."""
+"""The installed hook command against a bare process spawn and a bare Python start, with the backend up and down.
 
-import json
+Every run goes through `/bin/sh -c`, in a turn that is under way. Figures are ratios of medians of interleaved runs.
+"""
+
 import shlex
 import socket
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+from measure import QUICK, as_hook, installed_hook, medians, throwaway_home
 
-from tests.rig.home import Home, bash
+from tests.rig.home import prompt, wait_for
 from tests.rig.sink import HANG, Sink
 
-ROUNDS = 150
-
-
-def seconds(line: str, payload: bytes, env: dict[str, str]) -> float:
-    """Through a shell, as a harness runs a hook."""
-    time.sleep(0.02)
-    start = time.perf_counter()
-    subprocess.run(["/bin/sh", "-c", line], input=payload, env=env, check=True)
-    return time.perf_counter() - start
+ROUNDS = 20 if QUICK else 100
 
 
 def measure(state: str, url: str) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        home = Home(folder)
-        home.run("install", "claude-code", "--endpoint", url)
-        hooks = json.loads((home.path / ".claude/settings.json").read_text())["hooks"]
-        lines = [hooks["PostToolUse"][0]["hooks"][0]["command"], f"{shlex.quote(sys.executable)} -I -S -c pass"]
-        times: list[list[float]] = [[] for _ in lines]
-        try:
-            for number in range(ROUNDS):
-                call = bash("pytest -q", f"c{number}", output="x" * 2000, session_id="s1", cwd=str(home.project))[1]
-                for line, taken in zip(lines, times, strict=True):
-                    taken.append(seconds(line, json.dumps(call).encode(), home.env))
-            assert len(home.events("tool_result")) == ROUNDS
-        finally:
-            home.stop_worker()
-    hook, python = map(statistics.median, times)
-    print(f"hook, backend {state}: {hook / python:.2f}x a bare Python start ({hook * 1000:.1f} ms; target 1.35x)")
+    with throwaway_home() as home:
+        line = installed_hook(home, url)
+        home.hook(prompt())
+        wait_for(home.worker_pid)
+        usual, spawn, in_python, python = medians(
+            ROUNDS,
+            as_hook(home, line),
+            as_hook(home, "cat >/dev/null"),
+            as_hook(home, line, "s2", {"AGENT_JOURNAL_WORKSPACE": "shop"}),  # Which the shell leaves to Python
+            as_hook(home, f"{shlex.quote(sys.executable)} -I -S -c pass"),
+        )
+        assert len(home.events("tool_result")) == 2 * (ROUNDS + 1)
+    print(f"hook / cat >/dev/null, backend {state}: {usual.against(spawn)}, {usual} (target 2.5x)")
+    print(f"hook in Python / python -I -S, backend {state}: {in_python.against(python)}, {in_python} (target 1.35x)")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,35 @@
+"""Runs the benchmarks one after another. Each prints its ratios with their targets; a quiet machine gives the best."""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+FOLDER = Path(__file__).resolve().parent
+SHARED_CODE = {"journals", "measure", "run"}
+NAMES = sorted({path.stem for path in FOLDER.glob("*.py")} - SHARED_CODE)
+# The others have one size.
+QUICK_ARGUMENTS = {"importing": ["50"]} | {name: ["--quick"] for name in ("hook", "peer", "startup", "worker")}
+
+
+def run(name: str, quick: bool) -> bool:
+    print(f"\n{name}", flush=True)
+    start = time.monotonic()
+    command = [sys.executable, "-u", FOLDER / f"{name}.py", *(QUICK_ARGUMENTS.get(name, []) if quick else [])]
+    environment = os.environ | {"PYTHONPATH": str(FOLDER.parent), "PYTHONDONTWRITEBYTECODE": ""}
+    failed = subprocess.run(command, cwd=FOLDER.parent, env=environment).returncode != 0
+    print(f"({'FAILED after ' * failed}{time.monotonic() - start:.0f} s)", flush=True)
+    return not failed
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"only these, of: {', '.join(NAMES)}")
+    parser.add_argument("--quick", action="store_true", help="smaller sizes and fewer rounds")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(NAMES):
+        parser.error(f"no benchmark is named {', '.join(sorted(unknown))}")
+    failures = [name for name in options.names or NAMES if not run(name, options.quick)]
+    sys.exit(f"\nThese did not run to their end: {', '.join(failures)}" if failures else 0)
