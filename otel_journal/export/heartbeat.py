@@ -8,6 +8,11 @@ from otel_journal.journal.store import EVENT_COLUMNS
 from otel_journal.journal.witnesses import call_counts, harness_version
 
 _INTERVAL = 600 * SECOND
+# Session by session, which an index serves. A refused envelope has one, an unusable payload none.
+_VOIDS = (
+    "SELECT CAST(total(json_extract(data, '$.count')) AS INTEGER) FROM (SELECT id AS known FROM sessions"
+    " UNION ALL SELECT NULL) CROSS JOIN events ON session IS known AND kind = 'void'"
+)
 
 
 def heartbeat_after(outbox: Outbox, event: Event) -> None:
@@ -21,12 +26,9 @@ def heartbeat_after(outbox: Outbox, event: Event) -> None:
     data = {
         "format": store.format,
         "backlog": outbox.backlog(),
-        "voids": store.value(
-            "SELECT total(json_extract(data, '$.count')) FROM events WHERE session IS NULL AND kind = 'void'"
-        ),
+        "voids": store.value(_VOIDS),
         "rejections": sum(cursor.rejected for cursor in outbox.cursors()),
     }
-    data["voids"] = int(data["voids"])
     if event.session:
         calls = call_counts(store, event.session)
         data |= {f"calls{name.title().replace('_', '')}": count for name, count in calls.items()}

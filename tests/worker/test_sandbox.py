@@ -12,6 +12,7 @@ import pytest
 from otel_journal.harnesses.codex.envelope import Envelope, seal
 from otel_journal.journal import store as store_module
 from otel_journal.journal.store import Store
+from otel_journal.schema import load_schema
 from tests.rig.home import made_up_token
 from tests.rig.tools import need, unavailable
 
@@ -160,3 +161,33 @@ def test_output_that_only_looks_like_an_envelope_is_not_stored(home, command, ou
     assert not [event for event in events if event.provenance == "cli"]
     assert [event.data["reason"] for event in events if event.kind == "void"] == ([void] if void else [])
     assert not [event for event in events if "It adds up" in event.data.get("summary", "")]
+
+
+def test_no_odd_value_in_an_envelope_holds_up_the_inbox(home):
+    junk = (None, True, -1, 10**30, float("nan"), "", "\0\ud800", [], [[]], [None], [{}], {}, {"type": {}})
+    fields = {key for kind in load_schema().entry_kinds for key in load_schema().fields(kind)}
+    forms = {
+        "record": ({"kind": "decision", "chosen": "A"}, {"kind", *fields}),
+        "observe": ({"kind": "tool_call", "tool": "A"}, {"kind", "tool", "input"}),
+        "invalidate": ({"target": "f1", "reason": "A"}, {"id", "target", "reason", "disclosure"}),
+        "skill": ({"skill": "a", "event": "signal", "name": "loop.hit_cap"}, {"skill", "event", "name", "value"}),
+    }
+    payloads = []
+    for verb, (arguments, keys) in forms.items():
+        lines = [
+            seal("c1", Envelope(verb, None, str(home.project), arguments | {"id": f"{verb}{key}{n}", key: value}))
+            for key in sorted(keys)
+            for n, value in enumerate(junk)
+        ]
+        lines += [seal("c1", Envelope(verb, a, b, arguments | {"id": verb})) for a in junk for b in ("", "\0\ud800")]
+        payloads.append((len(set(lines)), returned(f"otel-journal {verb}", "\n".join(lines))))
+    home.drop(*(payload for _, payload in payloads), harness="codex")
+    outcomes = [event for event in home.events() if event.kind == "void" or event.provenance == "cli"]
+    assert len(outcomes) == sum(count for count, _ in payloads)
+
+
+def test_the_heartbeat_counts_refused_envelopes(home, sink):
+    home.configure(f'[export]\nendpoint = "{sink.url}"\n')
+    home.drop(returned("cat log", sealed(home)), {"hook_event_name": "SessionEnd"}, harness="codex")
+    home.run("flush")
+    assert [beat.data["voids"] for beat in home.events("heartbeat")] == [1]
