@@ -115,11 +115,16 @@ def test_an_older_fork_or_subagent_does_not_repeat_its_parent(home):
 def test_steering_prompts_and_repeated_compactions_all_count(home):
     steer, compacted = message("user_message", message="No, the other one"), ("compacted", {})
     lines = timed(meta(), message("task_started", turn_id="u1"), context(), ASK, compacted, steer, compacted)
-    hook = {"session_id": "t1", "turn_id": "u1", "hook_event_name": "UserPromptSubmit"}
+    hook = {"session_id": "t1", "turn_id": "u1", "hook_event_name": "UserPromptSubmit", "transcript_path": "/r.jsonl"}
     hooks = [hook | {"prompt": "Fix the cart"}, hook | {"prompt": "No, the other one"}]
     events = journal(home, from_rollout(lines), from_hooks(hooks + [hook | {"hook_event_name": "PostCompact"}] * 2))
     assert [prompt.data["text"] for prompt in events["prompt"]] == ["Fix the cart", "No, the other one"]
     assert len(events["compact"]) == 2
+
+
+def test_with_no_rollout_every_compaction_counts(home):
+    hook = {"session_id": "t1", "turn_id": "u1", "hook_event_name": "PostCompact", "transcript_path": None}
+    assert len(journal(home, from_hooks([hook, hook]))["compact"]) == 2
 
 
 def test_a_script_tells_why_its_command_never_started(home):

@@ -117,6 +117,12 @@ def _subagent_stopped(payload: Payload) -> Iterator[Event]:
     yield _event(payload, "subagent_stop", payload.text("agent_id"), data | reply)
 
 
+def _compacted(payload: Payload) -> Iterator[Event]:
+    # It names only the turn, and the rollout brings a turn's further ones. With no rollout, each payload is one.
+    key = payload.text("turn_id") if payload.text("transcript_path") else None
+    yield _event(payload, "compact", key, {"reason": payload.get("trigger")})
+
+
 # `install` registers exactly these, and a change means a new trust review for every user.
 # PreModelRequest and PreCompact say nothing that their Post events don't.
 HANDLERS: dict[str, Handler] = {
@@ -131,5 +137,5 @@ HANDLERS: dict[str, Handler] = {
     "PostModelRequest": _model_answered,
     "SubagentStart": _copy("subagent_start", "agent_id", agentId="agent_id", agentType="agent_type"),
     "SubagentStop": _subagent_stopped,
-    "PostCompact": _copy("compact", "turn_id", reason="trigger"),
+    "PostCompact": _compacted,
 }

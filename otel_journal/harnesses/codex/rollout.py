@@ -250,7 +250,7 @@ class RolloutReader:
                 "secondaryUsed": long.get("used_percent"),
                 "secondaryMinutes": long.get("window_minutes"),
             }
-            data = {key: value for key, value in data.items() if isinstance(value, int | float)}
+            data = {key: value for key, value in data.items() if isinstance(value, int | float) and 0 <= value < 2**31}
             if data and data != state.get("limits"):
                 state["limits"] = data
                 yield self._event("rate_limit", f"{state['thread']} {self._thread.time}", dict(data))

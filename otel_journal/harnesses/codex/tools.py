@@ -92,8 +92,8 @@ def exited(code: int, output: str | None) -> dict[str, Any]:
 def failure(error: str | None, *, declined: bool = False) -> dict[str, Any]:
     """For a call that ended without an exit code."""
     if declined or is_denial(error or ""):
-        return {"outcome": "denied", "errorType": "denied", "error": error}
-    return {"outcome": "failed", "errorType": "tool_error", "error": error}
+        return {"outcome": "denied", "errorType": "denied", "error": envelope.hide(error)}
+    return {"outcome": "failed", "errorType": "tool_error", "error": envelope.hide(error)}
 
 
 def interrupted() -> dict[str, Any]:
