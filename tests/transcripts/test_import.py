@@ -9,10 +9,12 @@ from itertools import chain
 import pytest
 import zstandard
 
+from otel_journal.journal.store import Store
 from otel_journal.root import Root
-from otel_journal.worker.transcripts import feed
+from otel_journal.worker.transcripts import feed, follow
 from otel_journal.worker.transcripts import lines as line_reading
-from tests.rig.home import FIXTURES, made_up_token
+from tests.harnesses.codex_rig import call, message, meta, timed
+from tests.rig.home import FIXTURES, made_up_token, prompt
 from tests.transcripts.lines import append, encode, import_files, line, replies, returns, rows, says, turn, use
 
 CAPTURES = FIXTURES / "claude-code/transcripts"
@@ -253,3 +255,58 @@ def test_a_stretch_of_lines_that_is_written_again_changes_nothing(tmp_path, sour
     for name in ("once", "again"):
         import_files(Root(tmp_path / name), tmp_path / f"{name}.jsonl")
     assert rows(Root(tmp_path / "again")) == rows(Root(tmp_path / "once"))
+
+
+def test_exporting_a_fork_sends_what_it_copied_and_no_more_of_its_origin(home, sink):
+    home.configure(f'[export]\nendpoint = "{sink.url}"\n')
+    fork = {"sessionId": "s2", "promptId": "t3"}
+    copies = [
+        says("Fix it", turnPromptId="t1", **fork),
+        replies("m1", use("c1", command="true"), requestSessionId="s1", **fork),
+        returns("c1", **fork),
+        says("Try again", turnPromptId="t3", **fork),
+    ]
+    imported(home, [*turn(1), *turn(2)])
+    summary = home.json("import", append(home.path / "fork.jsonl", copies), "--export")
+    assert (summary["sessions"], summary["sent"]["logs"]) == (1, 5)
+
+
+def test_a_bookmark_holds_no_secret_and_no_number_that_json_lacks(home):
+    secret = made_up_token()
+    limits = message("token_count", rate_limits={"primary": {"used_percent": float("inf")}})
+    opened, _ = call(secret, secret, {}, "")
+    rollout = append(home.path / "r.jsonl", timed(meta("s1", cwd=f"/srv/{secret}"), limits, opened))
+    home.drop(prompt(transcript_path=str(rollout)), harness="codex")
+    imported(home, [says("Go"), replies("m1", use("c1", "Skill", skill=secret))])
+    assert len(home.events("session_start")) == 2
+    assert secret.encode() not in home.bytes_at_rest()
+
+
+def test_a_session_that_wakes_during_an_import_is_still_sent(home):
+    paths = append(home.path / "a.jsonl", []), append(home.path / "s1.jsonl", turn(1))
+
+    def wake(done):
+        with Store(home.root) as store, store.transaction():
+            follow(store, [(paths[1], "claude-code", "s1")])
+
+    import_files(home.root, *paths, progress=wake)
+    with Store(home.root) as store:
+        assert store.value("SELECT count(*) FROM unsettled") == 7
+
+
+def test_an_archive_that_is_cut_short_says_so(home):
+    path = home.path / "t.jsonl.zst"
+    path.write_bytes(zstandard.compress(encode(turn(1))) + zstandard.compress(encode(turn(2)))[:-9])
+    assert "cut short" in import_files(home.root, path).unreadable[path]
+    assert len(home.events("tool_call")) == 1
+
+
+def test_a_rollout_that_is_archived_and_compressed_adds_only_its_new_lines(home):
+    (source,) = FIXTURES.glob("codex/rollouts/compaction/*.jsonl")
+    path, archived, content = home.path / "r.jsonl", home.path / "r.jsonl.zst", source.read_bytes()
+    path.write_bytes(content[: len(content) // 2])
+    import_files(home.root, path)
+    archived.write_bytes(zstandard.compress(content))
+    import_files(home.root, archived)
+    import_files(Root(home.path / "whole"), source)
+    assert rows(home.root) == rows(Root(home.path / "whole"))

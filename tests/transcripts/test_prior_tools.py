@@ -64,3 +64,12 @@ def test_skill_starts_count_once_however_often_they_were_derived(home):
     events = [event.data for event in home.events("skill")]
     assert sorted(data["skill"] for data in events if data["event"] == "start") == ["notes", *["review"] * 3]
     assert [(data["value"], data.get("reason")) for data in events if data["event"] == "signal"] == [(2, None)] * 2
+
+
+def test_a_derived_start_gives_way_to_a_transcript_that_comes_later(home):
+    log = [skill_line("start", skill=skill, operation="invoke_agent") for skill in ("notes", "review")]
+    transcript = [says("Go"), replies("m1", use("c1", "Skill", skill="notes")), returns("c1")]
+    import_files(home.root, append(home.path / "events.jsonl", log))
+    import_files(home.root, append(home.path / "t.jsonl", transcript))
+    starts = [(event.data["skill"], event.provenance) for event in home.events("skill")]
+    assert starts == [("notes", "transcript"), ("review", "cli")]

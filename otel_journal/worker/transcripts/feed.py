@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from otel_journal.harnesses.base import Transcripts
-from otel_journal.journal.events import Event
+from otel_journal.journal.events import INFERRED, Event
 from otel_journal.worker.intake import Intake
-from otel_journal.worker.transcripts.bookmark import SAVE, Bookmark, stamp_of
+from otel_journal.worker.transcripts.bookmark import SAVE, Bookmark, Row, stamp_of
 from otel_journal.worker.transcripts.lines import Lines, open_lines
 
 # Small enough that a waiting `record` gets the database soon.
@@ -38,8 +38,9 @@ class Feed:
         self._progress = progress
         self._events: list[Event] = []
         self._responses: dict[str, int] = {}  # Where each is in `_events`
-        self._rows: list[tuple[str | bytes, str, int, str]] = []
+        self._rows: list[Row] = []
         self._bytes = 0
+        self._sessions: set[str] = set()  # Those in the bookmark of the file being read
 
     def read(self, path: Path, transcripts: Transcripts, bookmark: Bookmark, *, at_rest: bool = False) -> Bookmark:
         """Reads on to the end. `at_rest` says that no more is expected. Raises OSError."""
@@ -49,7 +50,7 @@ class Feed:
                 bookmark = Bookmark(bookmark.format)
             reader = transcripts.reader(path, bookmark.reader)
             unusable = bookmark.unusable = Counter(bookmark.unusable)
-            bookmark.stamp = None
+            bookmark.stamp, self._sessions = None, set(bookmark.sessions)
             for line in lines.read(transcripts.skipped):
                 if isinstance(line, str):
                     unusable[line] += 1
@@ -83,12 +84,14 @@ class Feed:
 
     def _take(self, events: Iterable[Event], bookmark: Bookmark) -> bool:
         for event in events:
-            if event.session is None:
-                bookmark.sessionless.append(event.id)
-            elif event.session not in bookmark.sessions:
-                if not self._intake.writer.is_id(event.session):
+            if event.session not in self._sessions:
+                if event.session is not None and not self._intake.writer.is_id(event.session):
                     return False
-                bookmark.sessions.append(event.session)
+                if event.session is None or event.rank == INFERRED:
+                    bookmark.strays.append(event.id)
+                else:
+                    bookmark.sessions.append(event.session)
+                    self._sessions.add(event.session)
             if event.kind == "model_response":
                 # A response takes several lines. One that only repeats or extends the last saves a merge.
                 index = self._responses.get(event.id)
@@ -102,7 +105,7 @@ class Feed:
     def _note(self, path: Path, bookmark: Bookmark, lines: Lines, state: dict[str, Any]) -> None:
         self._bytes += lines.position - bookmark.position
         bookmark.position, bookmark.mark, bookmark.reader = lines.position, lines.mark, state
-        self._rows.append(bookmark.row(path))
+        self._rows.append(bookmark.row(path, self._intake.writer.policy))
 
 
 def _extends(new: Event, old: Event) -> bool:

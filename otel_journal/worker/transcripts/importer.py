@@ -15,7 +15,7 @@ from otel_journal.worker.transcripts import prior_tools
 from otel_journal.worker.transcripts.bookmark import Bookmark, stamp_of
 from otel_journal.worker.transcripts.feed import Feed
 from otel_journal.worker.transcripts.lines import open_lines
-from otel_journal.worker.transcripts.live import followed
+from otel_journal.worker.transcripts.live import is_followed
 
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.record")
 _LINES_TO_RECOGNISE = 1000
@@ -29,7 +29,7 @@ class Summary:
     unchanged: int = 0
     events: int = 0  # New ones
     sessions: set[str] = field(default_factory=set)
-    sessionless: set[str] = field(default_factory=set)  # Ids of events
+    strays: set[str] = field(default_factory=set)  # See `Bookmark`
     unusable: dict[Path, dict[str, int]] = field(default_factory=dict)  # Lines, by cause
     unrecognised: list[Path] = field(default_factory=list)
     unreadable: dict[Path, str] = field(default_factory=dict)
@@ -65,7 +65,6 @@ class Importer:
         store, done = self._intake.store, 0
         for pragma in _BULK_PRAGMAS:
             store.db.execute(f"PRAGMA {pragma}")
-        live = followed(store)
         history = Feed(self._intake, send=False, progress=lambda part: progress(done + part))
         # These lines are the worker's to send, and it will not read them again.
         current = Feed(self._intake, send=True)
@@ -75,13 +74,15 @@ class Importer:
         for path, size in files.items():
             if bookmark := self._guarded(path, self._bookmark):
                 if bookmark.format in self._harnesses:
-                    self._read(current if path in live else history, path, bookmark, at_rest=path not in live)
+                    is_live = is_followed(store, path)
+                    self._read(current if is_live else history, path, bookmark, at_rest=not is_live)
                 else:
                     later.append((path, bookmark))
             done += size
             progress(done)
         history.commit()
         current.commit()
+        prior_tools.drop_witnessed_starts(store)
         for path, bookmark in later:
             self._read(logs, path, bookmark, at_rest=True)
         logs.commit()
@@ -96,7 +97,7 @@ class Importer:
             outbox.store.db.executemany(
                 "INSERT OR REPLACE INTO unsettled SELECT id, 0, ? FROM events"
                 " WHERE id = ? AND NOT EXISTS (SELECT 1 FROM outbox WHERE ref = id AND signal = 'logs')",
-                ((outbox.key, id) for id in self.summary.sessionless),
+                ((outbox.key, id) for id in self.summary.strays),
             )
 
     def _below(self, folder: Path) -> Iterator[Path]:
@@ -128,7 +129,7 @@ class Importer:
             summary = self.summary
             summary.files[bookmark.format] += 1
             summary.sessions.update(bookmark.sessions)
-            summary.sessionless.update(bookmark.sessionless)
+            summary.strays.update(bookmark.strays)
             if unusable := dict(bookmark.unusable) | ({"unfinished": 1} if bookmark.unfinished else {}):
                 summary.unusable[path] = unusable
 

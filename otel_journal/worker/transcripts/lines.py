@@ -11,6 +11,7 @@ from typing import IO, Any
 MAX_LINE_BYTES = 32 * 1024 * 1024
 _BUFFER_BYTES = 256 * 1024
 _MARK_BYTES = 2048
+_PIECE_BYTES = 1024  # It unpacks to 32 MiB at most.
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _BOM = b"\xef\xbb\xbf"
 _decode = json.JSONDecoder().decode
@@ -64,6 +65,24 @@ class Lines:
                 yield result
 
 
+class _ArchivedLines(Lines):
+    def read(self, skipped: tuple[bytes, ...] = ()) -> Iterator[dict[str, Any] | str]:
+        import zstandard
+
+        yield from super().read(skipped)
+        # The stream ends without a word where an archive was cut. Only a frame's own decompressor can tell.
+        self._file.seek(0)
+        unpacker = zstandard.ZstdDecompressor()
+        frame, rest = unpacker.decompressobj(), b""
+        while piece := rest or self._file.read(_PIECE_BYTES):
+            if frame.eof:
+                frame = unpacker.decompressobj()
+            frame.decompress(piece)
+            rest = frame.unused_data
+        if not frame.eof:
+            raise zstandard.ZstdError("cut short")
+
+
 @contextmanager
 def open_lines(path: Path, position: int = 0, mark: Mark | None = None) -> Iterator[Lines]:
     """At `position`, or at 0 if what was read before is no longer there. Raises OSError for a damaged archive."""
@@ -84,7 +103,7 @@ def open_lines(path: Path, position: int = 0, mark: Mark | None = None) -> Itera
             unpacked = unpack()
             last = _bytes_before(unpacked, position, mark)
             stream = io.BufferedReader(unpacked if last else unpack(), _BUFFER_BYTES)
-            yield Lines(file, stream, position if last else 0, last)
+            yield _ArchivedLines(file, stream, position if last else 0, last)
         except zstandard.ZstdError as error:
             raise OSError(f"damaged archive ({error})") from None
 

@@ -44,7 +44,11 @@ def follow(store: Store, files: Iterable[tuple[Path, str, str]]) -> None:
         store.set_note(_NOTE, json.dumps(_live_sessions(store) | heard))
 
 
-def followed(store: Store) -> dict[Path, str | None]:
+def is_followed(store: Store, path: Path) -> bool:
+    return store.value("SELECT session FROM transcripts WHERE path = ?", path_key(path)) in _live_sessions(store)
+
+
+def _followed(store: Store) -> dict[Path, str | None]:
     """The files of recently active sessions, each with its stamp when it was last read to the end."""
     select = "SELECT path, json_extract(state, '$.stamp') FROM transcripts WHERE session = ? ORDER BY path"
     rows = (row for session in _live_sessions(store) for row in store.db.execute(select, (session,)))
@@ -57,7 +61,7 @@ def read_on(intake: Intake, most_bytes: int | None = None) -> int:
     With nothing appended it costs one `stat` a file. With `most_bytes`, files that are further behind are left.
     """
     feed = Feed(intake, send=True)
-    for path, stamp in followed(intake.store).items():
+    for path, stamp in _followed(intake.store).items():
         # A file that is missing or unreadable shows in `coverage`, as calls that only the hook saw.
         with suppress(OSError):
             status = path.stat()

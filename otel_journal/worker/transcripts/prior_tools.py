@@ -23,6 +23,10 @@ _WORKSPACE = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}")
 _INPUT_KEYS = ("command", "file_path", "notebook_path", "url", "query", "pattern", "path", "skill", "description")
 _CITING_ANCHORS = ("tool_use", "environment")
 _DERIVED = ("invoke_agent", "slash_command")
+_WITNESSED = (
+    "SELECT 1 FROM events WHERE session = {} AND kind = 'skill'"
+    f" AND witnesses != {CLI} AND json_extract(data, '$.skill') = {{}}"
+)
 
 
 def formats(writer: Writer) -> dict[str, Transcripts]:
@@ -39,11 +43,20 @@ def formats(writer: Writer) -> dict[str, Transcripts]:
 
 def is_news(store: Store, event: Event) -> bool:
     """The first event with an id wins, and a skill start that we witnessed is not counted again."""
-    if event.kind == "skill" and event.data["event"] == "start" and event.data["operation"] in _DERIVED:
-        witnessed = "session = ? AND kind = 'skill' AND witnesses != ? AND json_extract(data, '$.skill') = ?"
-        if event.session and store.first(witnessed, event.session, CLI, event.data["skill"]):
-            return False
+    if event.rank == REPORTED and store.value(_WITNESSED.format("?", "?"), event.session, event.data["skill"]):
+        return False
     return not store.value("SELECT 1 FROM events WHERE id = ?", event.id)
+
+
+def drop_witnessed_starts(store: Store) -> None:
+    """Derived starts whose transcript came later. One that may have been sent stays: `skill metrics` passes it over."""
+    witnessed = _WITNESSED.format("derived.session", "json_extract(derived.data, '$.skill')")
+    with store.transaction():
+        store.db.execute(
+            f"DELETE FROM events AS derived WHERE witnesses = {CLI} AND kind = 'skill' AND rank = {REPORTED}"
+            f" AND EXISTS ({witnessed}) AND id NOT IN (SELECT id FROM unsettled)"
+            " AND NOT EXISTS (SELECT 1 FROM outbox WHERE ref = derived.id)"
+        )
 
 
 class _Log:
@@ -129,8 +142,8 @@ class _SkillLog(_Log):
             raise ValueError("an event without its required field")
         time, session = as_time(line["ts"]), self._known(line["session_id"])
         # obs-derive writes a heartbeat, then every start of the session. It repeats them all after a resume.
-        deriving = session and event == "start" and operation in _DERIVED and self.state.get("deriving") == session
-        if deriving:
+        is_derived = event == "start" and operation in _DERIVED
+        if is_derived and session and self.state.get("deriving") == session:
             name = derive_id(session, line["skill"], operation)
         else:
             name = derive_id(json.dumps(line, sort_keys=True))
@@ -143,7 +156,7 @@ class _SkillLog(_Log):
         data |= {"reason": line.get("reason"), "run": line.get("run_id")}
         harness = _HARNESSES.get(line["adapter"], "other")
         # obs-derive read such a start from a transcript: it is more than the skill's own word.
-        rank = REPORTED if event == "start" and operation in _DERIVED else DIRECT
+        rank = REPORTED if is_derived else DIRECT
         id = derive_id("skill", name, str(number))
         return [Event(id, "skill", time, CLI, harness, session, data=data, rank=rank)]
 
