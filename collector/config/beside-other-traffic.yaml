@@ -21,7 +21,8 @@ processors:
     limit_percentage: 80
     spike_limit_percentage: 20
   agent_journal:
-    profile: decisions
+    profile: ${env:AGENT_JOURNAL_PROFILE:-decisions}
+    policy_file: ${env:AGENT_JOURNAL_POLICY_FILE:-}
     pseudonym_key: ${env:AGENT_JOURNAL_PSEUDONYM_KEY}
 
 exporters:

@@ -45,6 +45,12 @@ def test_other_traffic_is_untouched_beside_the_agents(start, sink):
     assert collector.counters()["agent_journal_privacy_dropped_records_total", labels] == 1
 
 
+def test_the_config_beside_other_traffic_takes_the_profile(start, sink):
+    start(CONFIGS / "beside-other-traffic.yaml", profile="actions").send(native_prompt())
+    sink.wait_for(sink.logs)
+    assert PROMPT.encode() in sink.raw
+
+
 def test_prometheus_gets_running_totals_of_delta_metrics(start):
     collector, request = start(PRODUCTION, CONFIGS / "prometheus.yaml"), capture("claude-code/default-metrics")
     points = [point for metric in records_of(request) for point in metric.sum.data_points]
