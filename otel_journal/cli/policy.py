@@ -39,12 +39,14 @@ def apply(source: IO[bytes], profile: str, policy_file: Path | None) -> None:
     """
     from otel_journal.otlp.json_codec import to_json
     from otel_journal.privacy.otlp import OtlpPolicy
-    from otel_journal.privacy.pseudonyms import Pseudonyms, drop_identity
+    from otel_journal.privacy.pseudonyms import MIN_KEY_BYTES, Pseudonyms, drop_identity
 
-    key = os.environ.get(_KEY_VARIABLE)
-    identity = Pseudonyms(os.fsencode(key)) if key else drop_identity
+    key = os.fsencode(os.environ.get(_KEY_VARIABLE, ""))
+    if 0 < len(key) < MIN_KEY_BYTES:
+        click.echo(f"Warning: a collector refuses a pseudonym key of under {MIN_KEY_BYTES} bytes.", err=True)
+    identity = Pseudonyms(key) if key else drop_identity
     otlp_policy = OtlpPolicy(compile_policy(policy_file), profile, identity)
-    for request in list(_requests(source.read())):
+    for request in list(_requests(source)):
         # An emptied request still says which signal it is, so that it can be read again.
         empty: dict[str, Any] = {request.DESCRIPTOR.fields[0].json_name: []}
         click.echo(json.dumps(to_json(otlp_policy.apply(request).request) or empty, separators=(",", ":")))
@@ -59,22 +61,21 @@ def apply(source: IO[bytes], profile: str, policy_file: Path | None) -> None:
         click.echo(f"{title}: {listed or 'none'}", err=True)
 
 
-def _requests(data: bytes) -> Iterator[Any]:
+def _requests(source: IO[bytes]) -> Iterator[Any]:
     from otel_journal.otlp.json_codec import from_json
 
+    data, name = source.read(), getattr(source, "name", "<stdin>")
     lines = [(number, line) for number, line in enumerate(data.splitlines(), 1) if line.strip()]
     one_a_line = len(lines) > 1 and lines[0][1].rstrip().endswith(b"}") and lines[1][1].startswith(b"{")
     for number, document in lines if one_a_line else [(0, data)]:
         try:
             yield from_json(document)[1]
         except ValueError as error:
-            raise JournalError(f"Line {number}: {error}" if number else f"The input: {error}") from None
+            raise JournalError(f"{name}: line {number}: {error}" if number else f"{name}: {error}") from None
 
 
 @policy.command()
-@click.option(
-    "--profile", type=click.Choice(PROFILES), default=PROFILES[-1], help="Only what it lets through."
-)
+@click.option("--profile", type=click.Choice(PROFILES), default=PROFILES[-1], help="Only what it lets through.")
 @_policy_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--markdown", is_flag=True, help="Print a Markdown page.")
@@ -85,15 +86,17 @@ def fields(profile: str, policy_file: Path | None, as_json: bool, markdown: bool
     if as_json and markdown:
         raise click.UsageError("Give --json or --markdown, not both.")
     rows = field_rows(policy_file, profile)
+    if markdown:
+        click.echo(as_markdown(rows), nl=False)
+        return
+    rows = [row | {key: row[key].replace("`", "") for key in ("limit", "meaning", "where")} for row in rows]
     if as_json:
         click.echo(json.dumps(rows, indent=2))
-    elif markdown:
-        click.echo(as_markdown(rows), nl=False)
     else:
         keys = ("profile", "service", "attribute", "type", "limit")
         table = [
             [key.upper() for key in keys],
-            *([row[key].replace("`", "") for key in keys] for row in rows),
+            *([row[key] for key in keys] for row in rows),
         ]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         for line in dict.fromkeys("  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table):

@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 Identity = Callable[[str], str | None]
 
+MIN_KEY_BYTES = 16
+
 _PSEUDONYM = re.compile(r"p1:[0-9a-f]{16}")
 
 

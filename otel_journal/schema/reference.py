@@ -87,7 +87,7 @@ def _limit(field: Field) -> str:
         parts.append(f"free text, up to {field['max']} code points")
     if "members" in field:
         parts.append(", ".join(f"`{key}` ({member['max']})" for key, member in field["members"].items()))
-        parts.append(f"other members ({field['other']['max']})")
+        parts.append(f"other members ({field['other']['max']}) only under `{field['other']['class']}`")
     if "content_prefix" in field:
         parts.append(f"`content` if it starts with `{field['content_prefix']}`")
     if "only_with" in field:

@@ -16,9 +16,7 @@ LOGS = (FIXTURES / "codex/logs-tools.json").read_text()
 
 
 def run(*args, input=None, key=None):
-    return CliRunner().invoke(
-        main, [str(arg) for arg in args], input, env={"AGENT_JOURNAL_PSEUDONYM_KEY": key}
-    )
+    return CliRunner().invoke(main, [str(arg) for arg in args], input, env={"AGENT_JOURNAL_PSEUDONYM_KEY": key})
 
 
 def test_apply_filters_under_decisions_and_reports_counts():
@@ -33,6 +31,12 @@ def test_apply_takes_a_file_a_profile_and_the_key():
     result = run("policy", "apply", "--profile", "actions", FIXTURES / "codex/logs-tools.json", key="a key")
     assert "cat cart.py" in result.stdout
     assert Pseudonyms(b"a key")("devbox") in result.stdout
+    assert "a collector refuses a pseudonym key of under 16 bytes" in result.stderr
+
+
+def test_apply_names_a_bad_file(tmp_path):
+    (tmp_path / "torn.json").write_text("{")
+    assert "torn.json: " in run("policy", "apply", tmp_path / "torn.json").stderr
 
 
 def test_apply_reads_its_own_lines_with_a_bom_crlf_and_blank_lines():
@@ -48,7 +52,7 @@ def test_apply_reads_a_request_that_it_emptied():
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "not valid JSON"), ("[]", "must be an object"), ('{"resourceLogs":[]}\n{"resourceLo', "Line 2: ")],
+    [("", "not valid JSON"), ("[]", "must be an object"), ('{"resourceLogs":[]}\n{"resourceLo', "line 2: ")],
 )
 def test_apply_names_the_cause_of_bad_input_and_prints_nothing(text, cause):
     result = run("policy", "apply", input=text)
@@ -60,6 +64,8 @@ def test_fields_lists_every_attribute_of_the_compiled_policy():
     rows = json.loads(run("policy", "fields", "--json").stdout)
     names = {field["name"] for field in compile_policy()["fields"] if "name" in field}
     assert {row["attribute"] for row in rows} == names | {"event.name", "otel.event.name"}
+    limits = {row["attribute"]: row["limit"] for row in rows}
+    assert limits["tool_input"].endswith("other members (1000) only under content")
     page = run("policy", "fields", "--markdown").stdout
     assert all(f"| `{name}` |" in page for name in names)
 

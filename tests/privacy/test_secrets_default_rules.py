@@ -73,6 +73,8 @@ def test_only_the_secret_goes(template):
         (r"C:\Users\%\src", "Dev One", "home-folder"),
         (r'"C:\\Users\\%\\src"', "dev1", "home-folder"),
         ("~/.claude/projects/-home-%-app/a.jsonl", "dev1", "home-folder"),
+        ("/tmp/claude-1000/-home-%-app/tasks/a.output", "dev1", "home-folder"),
+        (r"projects\C--Users-%-app", "dev1", "home-folder"),
     ],
 )
 def test_personal_data_is_masked_on_request(template, value, rule_id):

@@ -51,10 +51,8 @@ def test_native_attributes_are_listed_under_known_kinds(file):
 
 
 def test_the_journal_does_not_wait_for_the_native_schema(monkeypatch):
-    read, opened = Path.read_text, []
-    monkeypatch.setattr(
-        Path, "read_text", lambda path, *a, **k: opened.append(path.name) or read(path, *a, **k)
-    )
+    open_file, opened = Path.open, []
+    monkeypatch.setattr(Path, "open", lambda path, *a, **k: opened.append(path.name) or open_file(path, *a, **k))
     load_schema.__wrapped__().fields("decision")
     assert "journal.toml" in opened
     assert not {"native.toml", "claude_code.toml", "codex.toml"} & set(opened)
