@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import otel_journal.schema
-from otel_journal.schema import PROFILES, compile_policy, load_schema
+from otel_journal.schema import PROFILES, compile_policy, load_schema, packaged
 from otel_journal.schema.services import field_tables
 
 COMPILED = compile_policy()
@@ -51,8 +51,8 @@ def test_native_attributes_are_listed_under_known_kinds(file):
 
 
 def test_the_journal_does_not_wait_for_the_native_schema(monkeypatch):
-    open_file, opened = Path.open, []
-    monkeypatch.setattr(Path, "open", lambda path, *a, **k: opened.append(path.name) or open_file(path, *a, **k))
+    read, opened = packaged._read, []
+    monkeypatch.setattr(packaged, "_read", lambda name: opened.append(name) or read(name))
     load_schema.__wrapped__().fields("decision")
     assert "journal.toml" in opened
     assert not {"native.toml", "claude_code.toml", "codex.toml"} & set(opened)
