@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALLED := .venv/.installed
 READY := .venv/.ready
 
 .PHONY: demo test lint generate collector benchmark
 
-demo: $(READY)
+demo: $(INSTALLED)
 	@$(BIN)/otel-journal demo
 
 # Go programs are built first: on a new machine that takes longer than any one test may.
@@ -28,7 +29,11 @@ collector:
 benchmark: $(READY)
 	$(BIN)/python benchmarks/run.py
 
-$(READY): pyproject.toml
+$(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(READY): $(INSTALLED)
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@

@@ -92,7 +92,7 @@ class Records:
             links=[Link(_context(cited.trace, cited.id)) for cited in self._cited_spans(event)],
             kind=SpanKind.CLIENT if span.kind == "chat" else SpanKind.INTERNAL,
             status=Status(StatusCode.ERROR if failed else StatusCode.UNSET),
-            start_time=event.time,
+            start_time=min(event.time, span.last - 1000),  # Jaeger warns of a span with no length.
             end_time=span.last,
             instrumentation_scope=_SCOPE,
         )
