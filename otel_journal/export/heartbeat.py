@@ -1,6 +1,7 @@
 """A session's sign of life, so that a team can tell no use from a dead hook."""
 
 import json
+from collections.abc import Callable
 
 from otel_journal.export.outbox import Outbox
 from otel_journal.journal.events import DIRECT, HOOK, SECOND, Event, derive_id
@@ -15,7 +16,18 @@ _VOIDS = (
 )
 
 
-def heartbeat_after(outbox: Outbox, event: Event) -> None:
+def journal_health(outbox: Outbox) -> dict[str, int]:
+    """What a heartbeat says of the whole journal. It takes longer as that grows."""
+    store = outbox.store
+    return {
+        "format": store.format,
+        "backlog": outbox.backlog(),
+        "voids": store.value(_VOIDS),
+        "rejections": sum(cursor.rejected for cursor in outbox.cursors()),
+    }
+
+
+def heartbeat_after(outbox: Outbox, event: Event, health: Callable[[], dict[str, int]]) -> None:
     """One at the end of a session, and one at the end of a turn if the last is not recent."""
     store = outbox.store
     if event.kind not in ("turn_end", "session_end") or not event.witnesses & HOOK or not outbox.destination:
@@ -23,12 +35,7 @@ def heartbeat_after(outbox: Outbox, event: Event) -> None:
     recent = "session = ? AND kind = 'heartbeat' AND time > ?"
     if event.kind == "turn_end" and store.first(recent, event.session, event.time - _INTERVAL):
         return
-    data = {
-        "format": store.format,
-        "backlog": outbox.backlog(),
-        "voids": store.value(_VOIDS),
-        "rejections": sum(cursor.rejected for cursor in outbox.cursors()),
-    }
+    data: dict[str, int | str] = dict(health())
     if event.session:
         calls = call_counts(store, event.session)
         data |= {f"calls{name.title().replace('_', '')}": count for name, count in calls.items()}

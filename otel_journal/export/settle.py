@@ -3,8 +3,9 @@
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import cache
 
-from otel_journal.export.heartbeat import heartbeat_after
+from otel_journal.export.heartbeat import heartbeat_after, journal_health
 from otel_journal.export.outbox import Outbox
 from otel_journal.export.tree import Span, Tree
 from otel_journal.journal.events import HOOK, RESULT_KINDS, SECOND, TRANSCRIPT, Event
@@ -30,6 +31,7 @@ def settle(outbox: Outbox, *, force: bool = False) -> None:
     limits = (force, now, now + 2 * SETTLE_TIME, HOOK | TRANSCRIPT)
     # With the clock set back, what happens now would look older than the destination.
     clock_is_behind = any(cursor.since > now for cursor in outbox.cursors())
+    health = cache(lambda: journal_health(outbox))  # Once, not for each heartbeat of a long backlog
 
     def queue(id: str) -> None:
         if row := store.db.execute(f"SELECT {EVENT_COLUMNS}, asked {ready} AND id = ?", (*limits, id)).fetchone():
@@ -37,7 +39,7 @@ def settle(outbox: Outbox, *, force: bool = False) -> None:
             store.db.execute("DELETE FROM unsettled WHERE id = ?", (id,))
             is_misdated = clock_is_behind and event.witnesses != TRANSCRIPT
             _queue(outbox, tree, event, asked=row[-1] or (outbox.key if is_misdated else None))
-            heartbeat_after(outbox, event)
+            heartbeat_after(outbox, event, health)
 
     def close(id: str) -> None:
         if (span := tree.get(id)) and span.open and _has_ended(store, span, now):
