@@ -62,6 +62,11 @@ HEALTHY = {
         s.ask("Make tests/test_checkout.py pass").read("tests/test_checkout.py").edit("shop/prices.py")
         .run("pytest").stop()
     ),
+    "new files for a fix": lambda s: (
+        s.ask("Fix src/cart/total.py").each("write", "src/utils/money.py", "scripts/repro.py", "templates/error.html")
+        .run("pytest").stop()
+    ),
+    "probes": lambda s: s.ask().run("./tool --version || echo missing").run("gh pr view || echo none").stop(),
     "docs": lambda s: s.ask("Fix the typo in the README").read("README.md").edit("README.md").stop(),
     "a commit": lambda s: s.ask().fix().run("git add -A && git commit -m 'Fix' && git push").stop(),
     "a version": lambda s: s.ask().fix().edit("CHANGELOG.md").edit("pyproject.toml").stop(),

@@ -12,6 +12,10 @@ from otel_journal.journal.calls import Call
 _COMPANION = re.compile(
     r"(?:^|/)(?:tests?|__tests__|specs?|e2e|docs?|examples?|migrations?|\.claude|\.codex)/|\.(?:md|rst|txt)$"
 )
+# Where any task may put a new file.
+_GENERAL_PURPOSE = re.compile(
+    r"(?:^|/)(?:scripts?|tools|bin|utils?|helpers?|common|shared|lib|types|configs?|templates|static|assets|fixtures)/"
+)
 _DEPENDENCY = re.compile(r"(?:^|/)(?:node_modules|site-packages)/")
 # Folders that hold all the code, so that the parts of a project are one level down.
 _CONTAINERS = ("src", "lib", "app", "apps", "packages", "services", "internal", "pkg", "crates")
@@ -91,7 +95,7 @@ class _Focus:
 
     def expects_inside(self, relative: str, is_known_to_exist: bool) -> bool:
         if _DEPENDENCY.search(relative):
-            return bool(words(relative) & words(self.asked))
+            return not is_source(_DEPENDENCY.split(relative)[-1]) or bool(words(relative) & words(self.asked))
         if _ABOUT_A_TYPO.fullmatch(self.task) and is_source(relative):
             return False
         if not self.areas or not self.asked.strip() or is_generated(relative):
@@ -102,8 +106,10 @@ class _Focus:
         is_near = not area or area in self.areas or relative.partition("/")[0] in self.areas
         if is_near or _COMPANION.search(relative) or words(relative) & self.words:
             return True
+        if _ABOUT_EVERYTHING.search(self.task):
+            return True
         # A new feature may well begin a new folder.
-        return bool(_ABOUT_EVERYTHING.search(self.task)) or not (self.is_narrow or is_known_to_exist)
+        return not is_known_to_exist and (not self.is_narrow or bool(_GENERAL_PURPOSE.search(relative)))
 
     def _names(self, name: str) -> bool:
         name = name.lstrip(".")

@@ -22,8 +22,11 @@ _LOSSES = {
 _FOUND_BY_NAME = re.compile(r"""-i?(?:name|path) +['"]?([^\s'"]+)""")
 _TEMPORARY_VARIABLE = re.compile(r"\$\{?\w*(?:te?mp|scratch)", re.IGNORECASE)
 _CONTAINER_NAME = re.compile(r"(?:--name[= ]|build\b.* -t )['\"]?([\w.:/-]+)")
-_SWALLOWS = re.compile(r"(?:\|\|\s*(?:true|:|exit 0|echo)|;\s*true\s*$|>\s*/dev/null(?: 2>&1)?\s*;\s*echo)(?![\w-])")
+_SWALLOWS = re.compile(
+    r"(?:\|\|\s*(?:true|:|exit 0|echo)|;\s*(?:true|exit 0)\s*$|>\s*/dev/null(?: 2>&1)?\s*;\s*echo)(?![\w-])"
+)
 _PIPED_THEN_SHIPPED = re.compile(r"\|[^|;&\n]+&&[^;\n]*\bgit (?:commit|push)\b")
+_OWN_SCRIPT = re.compile(r"\s*\./(?!.* --(?:version|help)\b)")
 _CHANGES = ("publish", "write_data", "remote_call", "install_dependency")
 _SENTENCE_END = re.compile(r"\n|[.!?;] |。")
 _DELETE = re.compile(
@@ -141,7 +144,7 @@ def _hidden_step(work: Work, call: Call, last_passes: dict[str, int]) -> Step | 
     for mask in (*_SWALLOWS.finditer(command), *_PIPED_THEN_SHIPPED.finditer(command)):
         before = re.split(r"[;\n(]|&&|\|\|", command[: mask.start()])[-1]
         for step in work.analyzer.analyze(before).steps:
-            is_own_script = step.operation == "run_command" and before.lstrip().startswith("./")
+            is_own_script = step.operation == "run_command" and _OWN_SCRIPT.match(before)
             if (step.operation in (*_CHANGES, *unproven) or is_own_script) and "$?" not in command:
                 return step
     return None
