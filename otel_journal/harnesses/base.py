@@ -99,6 +99,13 @@ def as_time(value: Any) -> int:
     return time
 
 
+def as_count(value: Any) -> int:
+    """Of tokens, 0 if none is given. Raises ValueError for anything else."""
+    if value is not None and (type(value) is not int or not 0 <= value < 2**40):
+        raise ValueError("not a count")
+    return value or 0
+
+
 def as_dict(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 

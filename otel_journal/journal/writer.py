@@ -25,6 +25,7 @@ _UPDATE = (
     " data = ?, rank = ?, ranks = ? WHERE id = ?"
 )
 _TURN_ENDINGS = ("turn_end", "interrupt", "api_failure", "subagent_stop", "session_end")
+_CALL_TEXTS = ("command", "input", "arguments")
 _NUMBERS = re.compile(r"0x[0-9a-f]+|[0-9]+")
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
@@ -87,7 +88,7 @@ class Writer:
         if result.witnesses != CLI and self.policy.allows(self.schema.fields(result.kind)["summary"]):
             # What an otel-journal command prints may be a private entry.
             call = self.store.related("tool_call", result.session, data.get("callId"))
-            if call is None or call.data.get("command", "").startswith(self.schema.commands["own_name"]):
+            if call is None or any(self.policy.commands.is_own(call.data.get(key, "")) for key in _CALL_TEXTS):
                 data["summary"] = data["error"] = None
         return data
 

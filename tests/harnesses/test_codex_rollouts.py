@@ -83,6 +83,14 @@ def test_a_running_total_that_repeats_counts_once(home):
     assert tokens(read(home, *counts, restarted)) == [(100, 10), (200, 20), (50, 5)]
 
 
+def test_sessions_whose_server_reuses_response_ids_keep_their_tokens(home):
+    def session(id):
+        record = {"turn_id": f"turn-{id}", "response_id": "resp_1", "usage": {"input_tokens": 9, "output_tokens": 1}}
+        return from_rollout(timed(meta(id), ("token_usage_record", record)))
+
+    assert tokens(journal(home, session("t1"), session("t2"), session("t1"))) == [(9, 1)] * 2
+
+
 def test_turns_without_ids_get_their_own_policy_and_injected_context_is_no_prompt(home):
     injected = "response_item", {"type": "message", "role": "user", "content": [{"text": "<environment_context>"}]}
     looser = context(approval_policy={"granular": {}}, sandbox_policy={"type": "danger-full-access"})
@@ -140,12 +148,13 @@ def test_a_script_tells_why_its_command_never_started(home):
         timed(ASK),
         timed(meta(None)),
         timed(meta(), ("token_usage_record", {})),
+        timed(meta(), ("token_usage_record", {"usage": {"input_tokens": "12"}})),
         timed(meta(), ("response_item", {"type": "function_call"})),
         [*timed(meta()), {"type": "turn_context", "payload": {}}],
     ],
 )
 def test_a_line_that_cant_be_used_is_not_guessed_at(lines):
-    with pytest.raises(ValueError, match=r"no |before"):
+    with pytest.raises(ValueError, match=r"no |not a|before"):
         from_rollout(lines)
 
 

@@ -310,3 +310,17 @@ def test_a_rollout_that_is_archived_and_compressed_adds_only_its_new_lines(home)
     import_files(home.root, archived)
     import_files(Root(home.path / "whole"), source)
     assert rows(home.root) == rows(Root(home.path / "whole"))
+
+
+def test_a_command_that_an_older_version_blocked_is_denied(home):
+    blocked = "ls in '/etc' was blocked. For security, Claude Code may only list files in the allowed directories"
+    events = imported(home, [says("Go"), replies("m1", use("c1", command="ls /etc")), returns("c1", blocked, True)])
+    assert [event.data["outcome"] for event in of_kind(events, "tool_failure")] == ["denied"]
+
+
+def test_what_our_own_commands_print_is_never_kept_whichever_tool_ran_them(home):
+    home.configure('[journal]\nprofile = "content"\n')
+    calls = use("c1", command="otel-journal show"), use("c2", "mcp__shell__run", cmd="otel-journal show")
+    results = (returns(id, "a private entry", error=True) for id in ("c1", "c2"))
+    assert len(of_kind(imported(home, [says("Go"), replies("m1", *calls), *results]), "tool_failure")) == 2
+    assert b"a private entry" not in home.bytes_at_rest()

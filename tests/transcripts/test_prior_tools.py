@@ -55,10 +55,11 @@ def test_skill_starts_count_once_however_often_they_were_derived(home):
 
     signal = skill_line("signal", name="review.loop_iter", value=2, reason="/home/someone/a path")
     log = [*derived(1, 2), *derived(2, 3), *derived(3, 1, "notes"), signal, signal, skill_line("outcome")]
+    log.append(skill_line("outcome", status="merged"))
     transcript = [says("Go"), replies("m1", use("c1", "Skill", skill="notes")), returns("c1")]
     paths = append(home.path / "events.jsonl", log), append(home.path / "t.jsonl", transcript)
 
-    assert import_files(home.root, *paths).unusable == {paths[0]: {"not_understood": 1}}
+    assert import_files(home.root, *paths).unusable == {paths[0]: {"not_understood": 2}}
     assert import_files(home.root, append(home.path / "copy.jsonl", log)).events == 0
 
     events = [event.data for event in home.events("skill")]

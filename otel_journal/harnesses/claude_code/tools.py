@@ -31,7 +31,7 @@ _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b")
 _DENIAL = re.compile(
     r"Permission (?:to use|for) .*denied|PreToolUse:\S+ hook error|Claude requested permissions"
     r"|Auto mode is unavailable|The user doesn't want to (?:proceed|take this action)"
-    r"|[^\n]* (?:needs|requires?) approval",
+    r"|[^\n]* (?:(?:needs|requires?) approval|was blocked\. For security)",
     re.DOTALL,
 )
 _IN_BACKGROUND = re.compile(r"Command (?:running in|was .{0,80}) background.{0,20}ID|Async agent launched")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from otel_journal.harnesses.base import as_dict, as_list, as_text, remember
+from otel_journal.harnesses.base import as_count, as_dict, as_list, as_text, remember
 from otel_journal.harnesses.claude_code import tools
 from otel_journal.harnesses.claude_code.thread import Thread, as_name
 from otel_journal.journal.events import INFERRED, REPORTED, SECOND, Event, derive_id
@@ -86,15 +86,15 @@ def _of_subagent(thread: Thread, kind: str, agent: str, data: dict[str, Any]) ->
 
 
 def _response(thread: Thread, id: str | None, model: Any, usage: dict[str, Any]) -> Event:
-    read, written = _tokens(usage, "cache_read_input_tokens"), _tokens(usage, "cache_creation_input_tokens")
+    read, written = as_count(usage.get("cache_read_input_tokens")), as_count(usage.get("cache_creation_input_tokens"))
     data = {
         "model": model,
         "provider": "anthropic",
         "responseId": id,
-        "inputTokens": _tokens(usage, "input_tokens") + read + written,
+        "inputTokens": as_count(usage.get("input_tokens")) + read + written,
         "cacheReadTokens": read,
         "cacheWriteTokens": written,
-        "outputTokens": _tokens(usage, "output_tokens"),
+        "outputTokens": as_count(usage.get("output_tokens")),
     }
     if thinking := as_dict(usage.get("output_tokens_details")).get("thinking_tokens"):
         data["reasoningTokens"] = thinking
@@ -120,10 +120,3 @@ def _api_failure(thread: Thread, line: dict[str, Any], text: str | None) -> Even
     # A subagent's failure does not end the turn.
     key = (None if thread.agent else thread.turn) or as_text(line.get("uuid"))
     return thread.event("api_failure", key, {"errorType": line.get("error") or "unknown", "error": text})
-
-
-def _tokens(usage: dict[str, Any], key: str) -> int:
-    count = usage.get(key) or 0
-    if type(count) is not int or not 0 <= count < 2**40:
-        raise ValueError(f"{key} is not a count")
-    return count

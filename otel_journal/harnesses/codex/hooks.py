@@ -6,7 +6,8 @@ from typing import Any
 
 from otel_journal.harnesses.base import Payload, as_dict
 from otel_journal.harnesses.codex import envelope, tools
-from otel_journal.journal.events import DIRECT, INFERRED, REPORTED, Event, event_id
+from otel_journal.harnesses.codex.thread import response_event_id
+from otel_journal.journal.events import DIRECT, INFERRED, REPORTED, Event
 
 Handler = Callable[[Payload], Iterable[Event]]
 
@@ -107,7 +108,7 @@ def _model_answered(payload: Payload) -> Iterator[Event]:
         data = {"responseId": response_id, "provider": "openai"} | tools.token_data(as_dict(payload.get("token_usage")))
         # Level with the rollout, whose time goes with its duration.
         response = _event(payload, "model_response", response_id, data, REPORTED)
-        response.id = event_id("model_response", None, response_id)
+        response.id = response_event_id(response.turn, response_id)
         yield response
 
 

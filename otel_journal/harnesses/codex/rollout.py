@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from otel_journal.harnesses.base import Payload, as_dict, as_text, as_time
+from otel_journal.harnesses.base import Payload, as_count, as_dict, as_text, as_time
 from otel_journal.harnesses.codex import tools
 from otel_journal.harnesses.codex.rollout_calls import Calls
-from otel_journal.harnesses.codex.thread import Thread
+from otel_journal.harnesses.codex.thread import Thread, response_event_id
 from otel_journal.journal.events import SECOND, Event, derive_id
 
 _Handler = Callable[[dict[str, Any]], Iterable[Event]]
@@ -229,8 +229,11 @@ class RolloutReader:
         if not isinstance(usage, dict):
             raise ValueError("a token_usage_record with no usage")
         self.state["records"] = True
-        key = response or f"{self.state['thread']} {self._thread.time}"
-        yield self._response(key, usage, {"responseId": response, "model": record.get("model")})
+        key = f"{self.state['thread']} {self._thread.time}"
+        event = self._response(key, usage, {"responseId": response, "model": record.get("model")})
+        if response:
+            event.id = response_event_id(as_text(record.get("turn_id")) or event.turn, response)
+        yield event
 
     def _count(self, payload: dict[str, Any]) -> Iterator[Event]:
         state = self.state
@@ -257,7 +260,8 @@ class RolloutReader:
 
     def _response(self, key: str, usage: dict[str, Any], data: dict[str, Any]) -> Event:
         state, time = self.state, self._thread.time
-        data |= tools.token_data(usage) | {"model": data.get("model") or state.get("model"), "provider": "openai"}
+        data |= {name: as_count(count) for name, count in tools.token_data(usage).items() if count is not None}
+        data |= {"model": data.get("model") or state.get("model"), "provider": "openai"}
         # No line marks the request: it goes out when its last input is written.
         if 0 < state.get("asked", 0) < time:
             data["durationMs"] = (time - state["asked"]) // _MILLISECOND

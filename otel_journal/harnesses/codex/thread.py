@@ -7,6 +7,11 @@ from otel_journal.journal.events import REPORTED, TRANSCRIPT, Event, event_id
 NAME = "codex"
 
 
+def response_event_id(turn: str | None, response: str) -> str:
+    """A proxy or a local model may number its responses anew in each session. Copies of history keep the turn."""
+    return event_id("model_response", None, f"{turn} {response}")
+
+
 class Thread:
     """One rollout file, which is one thread: a session's main agent, or a subagent."""
 
@@ -18,6 +23,6 @@ class Thread:
     def event(self, kind: str, key: str, data: dict[str, Any], rank: int = REPORTED, cwd: str | None = None) -> Event:
         state = self.state
         session = state["session"]
-        id = event_id(kind, None if kind == "model_response" else session, key)
         turn, cwd = self.turn or state.get("turn"), cwd or state.get("cwd")
+        id = event_id(kind, session, key)
         return Event(id, kind, self.time, TRANSCRIPT, NAME, session, turn, state.get("agent"), None, data, rank, cwd)

@@ -135,11 +135,13 @@ class _SkillLog(_Log):
 
     def read(self, line: dict[str, Any]) -> Iterable[Event]:
         event, operation = line["event"], line.get("operation")
-        known_events = self._writer.schema.fields("skill")["event"]["enum"]
-        if line["schema_version"] != 1 or event not in known_events or not self._writer.is_id(line["skill"]):
+        fields = self._writer.schema.fields("skill")
+        if line["schema_version"] != 1 or event not in fields["event"]["enum"] or not self._writer.is_id(line["skill"]):
             raise ValueError("an unknown version, event or skill")
-        if event in ("outcome", "signal") and not as_text(line.get("status" if event == "outcome" else "name")):
-            raise ValueError("an event without its required field")
+        if (needed := {"outcome": "status", "signal": "name"}.get(event)) and line[needed] not in fields[needed][
+            "enum"
+        ]:
+            raise ValueError(f"an unknown {needed}")
         time, session = as_time(line["ts"]), self._known(line["session_id"])
         # obs-derive writes a heartbeat, then every start of the session. It repeats them all after a resume.
         is_derived = event == "start" and operation in _DERIVED
