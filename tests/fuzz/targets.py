@@ -15,9 +15,9 @@ from otel_journal.privacy.otlp import OtlpPolicy
 from otel_journal.privacy.pseudonyms import Pseudonyms
 from otel_journal.schema import compile_policy
 from otel_journal.worker import inbox
-from otel_journal.worker.importer import Importer
 from otel_journal.worker.ingest import drain
 from otel_journal.worker.intake import Intake
+from otel_journal.worker.transcripts.importer import Importer
 from tests.rig.home import FIXTURES
 
 _TABLES = ("events", "sessions", "transcripts", "unsettled", "spans", "outbox")

@@ -10,8 +10,10 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from otel_journal.harnesses import HARNESSES
 from otel_journal.journal.store import Store
 from otel_journal.root import Root, replace_file
+from otel_journal.setup.hook_settings import HookCommand
 
 CHECKOUT = Path(__file__).parents[2]
 FIXTURES = CHECKOUT / "tests/fixtures"
@@ -51,8 +53,9 @@ class Home:
         replace_file(self.root.config, text)
 
     def hook(self, payload, harness="claude-code"):
-        """Runs the real hook, which starts a real worker."""
-        command = [self.python, "-I", "-S", CHECKOUT / "otel_journal/hook.py", harness, self.root.path]
+        """Runs the command that `install` writes, which starts a real worker."""
+        hook = HookCommand(self.python, str(CHECKOUT / "otel_journal/hook.py"), str(self.root.path))
+        command = ["/bin/sh", "-c", hook.line(HARNESSES[harness], floors=False)]
         return subprocess.run(command, input=self._encode(payload), env=self.env, capture_output=True, check=True)
 
     def drop(self, *payloads, harness="claude-code", at=None):
