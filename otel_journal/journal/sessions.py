@@ -38,13 +38,21 @@ class SessionTable:
                 self._db.execute("INSERT OR REPLACE INTO workspaces VALUES (?, ?)", row)
         return self._places[cwd]
 
-    def workspace_for(self, event: Event) -> str | None:
-        """Takes note of the event in its session, and says where it is to be filed."""
-        place = self.place(event.cwd) if event.cwd else None
-        own = event.workspace or (place.workspace if place else None)
-        if event.session is None:
-            return own
-        session = self._sessions.get(event.session) or self._load(event.session, event)
+    def file(self, events: list[Event]) -> None:
+        """Takes note of the events in their sessions, and gives each its workspace."""
+        for event in events:
+            place = self.place(event.cwd) if event.cwd else None
+            own = event.workspace or (place.workspace if place else None)
+            if event.session is not None:
+                self._note(event.session, event, own, place)
+            event.workspace = own
+        # Only now, since a later one may have a better claim to say where the session ran.
+        for event in events:
+            if event.session is not None and event.witnesses != CLI:
+                event.workspace = self._sessions[event.session].workspace
+
+    def _note(self, id: str, event: Event, own: str | None, place: Place | None) -> None:
+        session = self._sessions.get(id) or self._load(id, event)
         session.first = min(session.first, event.time)
         session.last = max(session.last, event.time)
         strength = 2 if event.witnesses == CLI else 0 if event.workspace else 1
@@ -52,10 +60,9 @@ class SessionTable:
         if own and claim < session.placed:
             if own != session.workspace:
                 move = "UPDATE events SET workspace = ? WHERE session = ? AND witnesses != ?"
-                self._db.execute(move, (own, event.session, CLI))
+                self._db.execute(move, (own, id, CLI))
             session.harness, session.workspace, session.placed = event.harness, own, claim
             session.folder = self._clean_folder(place.folder) if place else None
-        return own if event.witnesses == CLI else session.workspace
 
     def save(self) -> None:
         self._db.executemany(

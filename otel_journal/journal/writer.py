@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from otel_journal.journal.events import CLI, HOOK, RESULT_KINDS, SECOND, Event
@@ -19,7 +20,8 @@ from otel_journal.schema import Schema
 # How long an event waits for its other witness before it may be sent.
 SETTLE_TIME = 3 * SECOND
 
-_INSERT = f"INSERT OR IGNORE INTO events ({EVENT_COLUMNS}, ranks) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_CHUNK = 250
+_ROW = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _UPDATE = (
     "UPDATE events SET kind = ?, time = ?, witnesses = ?, session = ?, turn = ?, agent = ?, workspace = ?,"
     " data = ?, rank = ?, ranks = ? WHERE id = ?"
@@ -39,25 +41,36 @@ class Writer:
         self._clean_folder = self.policy.cleaner(schema.fields("cwd_change")["cwd"])
         self._clean_repository = self.policy.cleaner(schema.context["repository"])
         self._cleaners: dict[str, Callable[[Mapping[str, Any]], dict[str, Any]]] = {}
+        self._keeps_output = self.policy.allows(schema.fields("tool_result")["summary"])
         self._salt: bytes = store.note("salt")
 
     def add(self, events: Iterable[Event], *, send: bool = True) -> int:
         """Call it in a transaction. With `send`, the events go on to the outbox. Gives the count of new ones."""
         sessions = SessionTable(self.store, self._clean_folder, self._clean_repository)
-        added = 0
-        for sighting in events:
-            event = self.clean(sighting, sessions)
-            event.workspace = sessions.workspace_for(event)
+        # Whether output may be kept depends on the stored call, so each event must be stored before the next.
+        size = 1 if self._keeps_output else _CHUNK
+        added, rest = 0, iter(events)
+        while sightings := list(islice(rest, size)):
+            added += self._add_chunk(sightings, sessions, send)
+        sessions.save()
+        return added
+
+    def _add_chunk(self, sightings: list[Event], sessions: SessionTable, send: bool) -> int:
+        """Each step over all of them, and one INSERT, is a quarter quicker than one event after another."""
+        events = [self.clean(sighting, sessions) for sighting in sightings]
+        sessions.file(events)
+        new = self._insert(events)
+        added = len(new)
+        for sighting, event in zip(sightings, events, strict=True):
             sends = send and not (sighting.provisional and self._is_under_way(event))
-            if self._insert(event):
-                added += 1
+            if event.id in new:
+                new.remove(event.id)  # Further sightings of it are merged.
                 if sends:
                     self._unsettle(event)
             elif self._merge(event, sends):
                 self._unsettle(event)
             if send and event.kind in _TURN_ENDINGS:
                 self._release_responses(event)
-        sessions.save()
         return added
 
     def is_id(self, value: Any) -> bool:
@@ -85,19 +98,23 @@ class Writer:
             # Without numbers, so that times and addresses don't make one failure look like many.
             shape = _NUMBERS.sub("0", error[:1000] + error[1000:][-1000:]).strip()
             data["fingerprint"] = hmac.digest(self._salt, shape.encode(errors="replace"), "sha256")[:8].hex()
-        if result.witnesses != CLI and self.policy.allows(self.schema.fields(result.kind)["summary"]):
+        if result.witnesses != CLI and self._keeps_output:
             # What an otel-journal command prints may be a private entry.
             call = self.store.related("tool_call", result.session, data.get("callId"))
             if call is None or any(self.policy.commands.is_own(call.data.get(key, "")) for key in _CALL_TEXTS):
                 data["summary"] = data["error"] = None
         return data
 
-    def _insert(self, event: Event) -> bool:
-        row = (
-            event.id, event.kind, event.time, event.witnesses, event.harness, event.session, event.turn,
-            event.agent, event.workspace, _encode(event.data), event.rank, None,
-        )  # fmt: skip
-        return self.store.db.execute(_INSERT, row).rowcount == 1
+    def _insert(self, events: list[Event]) -> set[str]:
+        """Gives the ids that were new."""
+        values: list[Any] = []
+        for event in events:
+            values += (
+                event.id, event.kind, event.time, event.witnesses, event.harness, event.session, event.turn,
+                event.agent, event.workspace, _encode(event.data), event.rank,
+            )  # fmt: skip
+        insert = f"INSERT OR IGNORE INTO events ({EVENT_COLUMNS}) VALUES {', '.join([_ROW] * len(events))} RETURNING id"
+        return {id for (id,) in self.store.db.execute(insert, values)}
 
     def _merge(self, event: Event, send: bool) -> bool:
         """Says whether there is something to send that the outbox doesn't have."""

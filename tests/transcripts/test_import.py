@@ -324,3 +324,14 @@ def test_what_our_own_commands_print_is_never_kept_whichever_tool_ran_them(home)
     results = (returns(id, "a private entry", error=True) for id in ("c1", "c2"))
     assert len(of_kind(imported(home, [says("Go"), replies("m1", *calls), *results]), "tool_failure")) == 2
     assert b"a private entry" not in home.bytes_at_rest()
+
+
+def test_a_purged_event_stays_out_and_costs_no_other(home):
+    lines = turn(1)
+    whole = {event.id for event in imported(home, lines)}
+    (purged,) = home.events("tool_call")
+    with Store(home.root) as store:
+        store.db.execute("DELETE FROM events")
+        store.db.execute("INSERT INTO purged (id) VALUES (?)", (purged.id,))
+    assert import_files(home.root, append(home.path / "copy.jsonl", lines)).events == len(whole) - 1
+    assert {event.id for event in home.events()} == whole - {purged.id}

@@ -27,10 +27,10 @@ class Feed:
         intake: Intake,
         *,
         send: bool,
-        keep: Callable[[Event], bool] | None = None,
+        keep: Callable[[list[Event]], list[Event]] = list,
         progress: Callable[[int], None] = lambda done: None,
     ) -> None:
-        """`keep` is asked just before an event is stored. `progress` is told how many bytes of a file are done."""
+        """`keep` picks from a batch just before it is stored. `progress` is told how many bytes of a file are done."""
         self._keep = keep
         self.added = 0
         self._intake = intake
@@ -78,7 +78,7 @@ class Feed:
         if self._events or self._rows:
             with self._intake.store.transaction():
                 if self._events:
-                    self.added += self._intake.add(filter(self._keep, self._events), send=self._send)
+                    self.added += self._intake.add(self._keep(self._events), send=self._send)
                 self._intake.store.db.executemany(SAVE, self._rows)
         self._events, self._responses, self._rows, self._bytes = [], {}, [], 0
 

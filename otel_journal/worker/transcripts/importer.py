@@ -68,7 +68,7 @@ class Importer:
         history = Feed(self._intake, send=False, progress=lambda part: progress(done + part))
         # These lines are the worker's to send, and it will not read them again.
         current = Feed(self._intake, send=True)
-        logs = Feed(self._intake, send=False, keep=lambda event: prior_tools.is_news(store, event))
+        logs = Feed(self._intake, send=False, keep=lambda events: prior_tools.news(store, events))
         # Prior tools' logs go last, so that what they repeat from transcripts is known.
         later = []
         for path, size in files.items():

@@ -41,11 +41,16 @@ def formats(writer: Writer) -> dict[str, Transcripts]:
     }
 
 
-def is_news(store: Store, event: Event) -> bool:
+def news(store: Store, events: list[Event]) -> list[Event]:
     """The first event with an id wins, and a skill start that we witnessed is not counted again."""
-    if event.rank == REPORTED and store.value(_WITNESSED.format("?", "?"), event.session, event.data["skill"]):
-        return False
-    return not store.value("SELECT 1 FROM events WHERE id = ?", event.id)
+    firsts: dict[str, Event] = {}
+    for event in events:
+        is_derived = event.rank == REPORTED
+        if is_derived and store.value(_WITNESSED.format("?", "?"), event.session, event.data["skill"]):
+            continue
+        if not store.value("SELECT 1 FROM events WHERE id = ?", event.id):
+            firsts.setdefault(event.id, event)
+    return list(firsts.values())
 
 
 def drop_witnessed_starts(store: Store) -> None:
