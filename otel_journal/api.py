@@ -29,11 +29,11 @@ class Journal:
         self,
         root: str | os.PathLike[str] | None = None,
         *,
-        workspace: str | None = None,
+        workspace: str | os.PathLike[str] | None = None,
         session: str | None = None,
     ) -> None:
         self._root = Root(root)
-        self._workspace = workspace
+        self._workspace = os.path.abspath(workspace) if isinstance(workspace, os.PathLike) else workspace
         self._session = session
 
     def record(
@@ -61,6 +61,8 @@ class Journal:
         """Writes an observation and gives its id. Its provenance is `cli`, never `hook`."""
         from otel_journal.journal.surroundings import self_filled
 
+        if type(fields.get("ttl_seconds")) is int:  # Stored as text, like agent-journal's.
+            fields["ttl_seconds"] = str(fields["ttl_seconds"])
         return self._write("observe", self_filled(fields | {"kind": kind, "id": id, "seq": seq}))
 
     def invalidate(self, id: str, reason: str, *, anchors: Iterable[str] = (), disclosure: str = "team") -> str:

@@ -51,9 +51,10 @@ def find_turn(store: Store, caller: Caller) -> Caller:
 
 
 def find_workspace(store: Store, choice: str | None, session: str | None) -> str:
-    if choice := choice or os.environ.get("AGENT_JOURNAL_WORKSPACE"):
-        return chosen_workspace(choice)
-    return workspace_at(store, os.getcwd(), None, session)
+    if choice is None:
+        choice = os.environ.get("AGENT_JOURNAL_WORKSPACE") or None
+    # An empty choice is refused: `compact --workspace "$UNSET"` must not purge the one at hand.
+    return workspace_at(store, os.getcwd(), None, session) if choice is None else chosen_workspace(choice)
 
 
 def workspace_at(store: Store, folder: str, choice: str | None, session: str | None) -> str:

@@ -72,8 +72,8 @@ def _echo_links(listing: Listing, event: Event, described: dict[str, Any]) -> No
         _echo_fact(_CHANGES[change["type"]], f"{short_id(change['id'])}  {reason}".rstrip())
     if described["outcome"] == "invalidated" and event.id not in projection.acts("invalidate"):
         _echo_fact("invalidated", "it rests on an entry that was invalidated")
-    for id in described["constraintsBearingOn"]:
-        _echo_fact("constraint", f"{short_id(id)}  {next(c.title for c in listing.constraints if c.event.id == id)}")
+    for constraint in filter(None, map(projection.entry, described["constraintsBearingOn"])):
+        _echo_fact("constraint", f"{short_id(constraint.event.id)}  {constraint.title}")
 
 
 def _echo_fact(label: str, value: object, colour: str | None = None) -> None:

@@ -18,7 +18,6 @@ from otel_journal.journal.events import iso_time
 from otel_journal.journal.lookup import short_id
 from otel_journal.journal.places import locate
 from otel_journal.journal.projection import Claim, Projection
-from otel_journal.root import replace_file
 
 _CLAIM_COLUMNS = [Column("Session"), Column("Until"), Column("Branch"), Column("Checkout", "path"), Column("Worktree")]
 _DECAY_COLUMNS = [Column("Entry"), Column("Status"), Column("Cites", "text"), Column("Why", "text")]
@@ -103,24 +102,25 @@ def decay(repo: str | None, workspace: str | None, as_json: bool) -> None:
     show_default=True,
     help="Entries at least this open. `record` writes `team` by default.",
 )
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write this file instead.")
+@click.option("--out", type=click.Path(dir_okay=False), help="Write this file instead.")
 @workspace_option
 @json_option
-def digest(level: str, out: Path | None, workspace: str | None, as_json: bool) -> None:
+def digest(level: str, out: str | None, workspace: str | None, as_json: bool) -> None:
     """Print entries and their evidence as Markdown, for docs/decisions/."""
+    if out is not None and not os.path.basename(out):
+        raise InvalidInput("--out takes the name of a file, such as docs/decisions/journal.md.")
     if out and level == "private":
         raise InvalidInput("A private digest is never written to a file. Leave out --out, or use --level team.")
     with open_reading(workspace=workspace) as reading:
-        if out and out.resolve().is_relative_to(reading.store.root.path.resolve()):
+        if out and Path(os.path.realpath(out)).is_relative_to(reading.store.root.path.resolve()):
             raise InvalidInput("--out is inside the journal's own folder. Choose another place.")
         text, withheld = digest_text(Projection(reading.store, reading.selection.workspace), level)
     if out:
-        if not out.exists():  # A document to share has the usual mode, not a private one.
-            out.parent.mkdir(parents=True, exist_ok=True)
-            out.touch()
-        replace_file(out, text)
+        # Written in place, since a rename would put a file where a pipe or /dev/null was.
+        Path(out).parent.mkdir(parents=True, exist_ok=True)
+        Path(out).write_text(text, encoding="utf-8")
     if as_json:
-        echo_json({"level": level, "withheld": withheld, "markdown": text, "out": out and str(out)})
+        echo_json({"level": level, "withheld": withheld, "markdown": text, "out": out})
     else:
         click.echo(f"wrote {plain(out)}\n" if out else text, nl=False)
     if withheld and level == "published":

@@ -33,6 +33,7 @@ def log_events(store: Store, event: Event, amendment: bool) -> Iterator[Event]:
     elif "disclosure" in event.data:
         if event.data["disclosure"] != "private":
             yield replace(event, data=_entry_data(store, event))
+            yield from _fallen_on_arrival(store, event)
         for key, action in _RETRACTIONS.items():
             if target := event.data.get(key):
                 data = event.data | {"action": action, "target": target}
@@ -108,6 +109,23 @@ def _retractions(store: Store, retraction: Event) -> Iterator[Event]:
         yield replace(retraction, kind="retraction", data=data | {"reason": reason})
     if data.get("action") == "invalidate":
         for fallen in sorted(Projection(store, None).dependants([target]) - {target}):
-            if not is_private(store, fallen):
-                id = derive_id("cascade", retraction.id, fallen)
-                yield replace(retraction, id=id, kind="retraction", data=data | {"target": fallen, "reason": None})
+            is_later = store.value("SELECT time > ? FROM events WHERE id = ?", retraction.time, fallen)
+            if not (is_later or is_private(store, fallen)):
+                yield _cascade(retraction, fallen)
+
+
+def _fallen_on_arrival(store: Store, entry: Event) -> Iterator[Event]:
+    """An entry may rest on one that was invalidated earlier, and that invalidation may have left long ago."""
+    projection = Projection(store, None)
+    if "influences" not in entry.data or projection.fate(entry.id) != "invalidated":
+        return
+    for target, sources in projection.acts("invalidate").items():
+        if entry.id in projection.dependants([target]):
+            for source in filter(None, map(store.event, sources)):
+                if source.time < entry.time:
+                    yield replace(_cascade(source, entry.id), time=entry.time)
+
+
+def _cascade(invalidation: Event, fallen: str) -> Event:
+    data = invalidation.data | {"action": "invalidate", "target": fallen, "reason": None}
+    return replace(invalidation, id=derive_id("cascade", invalidation.id, fallen), kind="retraction", data=data)

@@ -1,12 +1,13 @@
 """Resolves an entry's anchors and influences when it is written."""
 
 import os
+from itertools import dropwhile
 from typing import Any
 
 from otel_journal.journal import checkout
 from otel_journal.journal.calls import with_ending
-from otel_journal.journal.events import Event
-from otel_journal.journal.lookup import AmbiguousId, is_generated, is_taken, whole_id
+from otel_journal.journal.events import CLI, Event
+from otel_journal.journal.lookup import AmbiguousId, is_generated, is_taken, short_id, whole_id
 from otel_journal.journal.places import locate
 from otel_journal.journal.store import Store
 
@@ -14,6 +15,11 @@ from otel_journal.journal.store import Store
 _RECENT_CALLS = 500
 _RECENT_SESSIONS = 500
 _LAST_KINDS = {"tool_use": "tool_call", "runtime": "tool_call", "environment": "environment", "message": "prompt"}
+_WORK_BESIDE_OURS = """
+    session = ? AND kind = 'tool_call' AND agent IS ? AND time <= ? AND time > (SELECT time FROM events WHERE id = ?)
+    AND json_extract(data, '$.journalVerbs') IS NOT NULL AND json_extract(data, '$.program') != 'otel-journal'
+    ORDER BY time DESC
+"""
 
 
 class _Dangling(Exception):
@@ -26,6 +32,8 @@ def resolve_references(store: Store, entry: Event) -> list[str]:
     for anchor in entry.data.get("anchors", ()):
         try:
             found = _resolve(store, entry, anchor["type"], anchor["ref"])
+            if found and anchor["type"] in ("tool_use", "runtime") and anchor["ref"].lower() in ("last", "last:bash"):
+                warnings += _passed_over(store, entry, found["event"])
             anchor |= {"status": "unchecked"} if found is None else {"status": "verified", **found}
         except (_Dangling, AmbiguousId) as reason:
             anchor["status"] = "dangling"
@@ -36,6 +44,17 @@ def resolve_references(store: Store, entry: Event) -> list[str]:
     return warnings
 
 
+def _passed_over(store: Store, entry: Event, cited: str) -> list[str]:
+    """In `pytest && otel-journal record …`, `last` is the call before, which its author hardly meant."""
+    call = store.first(_WORK_BESIDE_OURS, entry.session, entry.agent, entry.time, cited)
+    if call is None:
+        return []
+    return [
+        "`last` skips every command that runs otel-journal, so it cites an earlier call than the one that also did "
+        f"other work. That one is tool_use:{short_id(call.id)}."
+    ]
+
+
 def _resolve_influence(store: Store, entry: Event, influence: dict[str, str]) -> str | None:
     try:
         if influence["type"] == "tool_result":
@@ -44,6 +63,9 @@ def _resolve_influence(store: Store, entry: Event, influence: dict[str, str]) ->
             influence["ref"] = whole_id(store, influence["ref"])
     except (_Dangling, AmbiguousId) as reason:
         return str(reason)
+    source = store.event(influence["ref"])
+    if source and influence["type"] == "journal" and "disclosure" not in source.data:
+        return f"That is an observation, not an entry. Use --anchor tool_use:{source.id}."
     return None if is_taken(store, influence["ref"]) else "This journal has no such entry."
 
 
@@ -124,11 +146,11 @@ def _last(store: Store, entry: Event, kind: str, tool: str) -> Event | None:
         return next(iter(recent), None)
     # A subagent at work beside the author makes calls that the author never saw.
     recent = [call for call in recent if call.agent == entry.agent] or recent
-    calls = [c for c in recent if not _is_ours(c) and (not tool or c.data.get("tool", "").lower() == tool.lower())]
-    # A script that records is not known for one of ours, but it is the call that has not returned.
-    if len(calls) > 1 and calls[0] is recent[0] and not _has_returned(store, calls[0]):
-        return calls[1] if _has_returned(store, calls[1]) else calls[0]
-    return next(iter(calls), None)
+    if recent and not _is_ours(recent[0]):
+        # A script that records is not known for one of ours, but it is among the calls that have not returned.
+        recent = list(dropwhile(lambda call: _is_running(store, call), recent))
+    calls = (c for c in recent if not _is_ours(c) and (not tool or c.data.get("tool", "").lower() == tool.lower()))
+    return next(calls, None)
 
 
 def _is_ours(call: Event) -> bool:
@@ -138,5 +160,6 @@ def _is_ours(call: Event) -> bool:
     )
 
 
-def _has_returned(store: Store, call: Event) -> bool:
-    return with_ending(store, call).result is not None
+def _is_running(store: Store, call: Event) -> bool:
+    """A call that was observed by hand needs no result to be over."""
+    return call.witnesses != CLI and with_ending(store, call).result is None

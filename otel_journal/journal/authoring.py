@@ -27,7 +27,7 @@ from otel_journal.journal.entries import (
 )
 from otel_journal.journal.events import CLI, Event
 from otel_journal.journal.lookup import is_gone, is_private, is_taken, whole_id
-from otel_journal.journal.projection import ENTRY_KINDS, Projection
+from otel_journal.journal.projection import ENTRY_KINDS, Entry, Projection
 from otel_journal.journal.store import Store
 from otel_journal.journal.writer import Writer
 from otel_journal.schema import Schema
@@ -94,8 +94,8 @@ def write(writer: Writer, verb: str, arguments: Mapping[str, Any], origin: Origi
         raise InvalidInput("--skill looks like a secret.")
     warnings += _losses(writer, event, kept)
     writer.add([event])
-    if "expiry" in kept.data and Projection(store, workspace).of(kept).malformed_expiry:
-        warnings.append("--expiry is not a date or time such as 2027-03-31, so the constraint never lapses.")
+    if kept.kind in ENTRY_KINDS and kept.data.keys() & {"expiry", "influences"}:
+        warnings += _state_warnings(Projection(store, workspace).of(kept))
     # A warning quotes what the caller gave.
     redact = writer.policy.cleaner({"type": "string", "class": "metadata", "max": 2000})
     return Written(id, f"{DONE[verb]} {data.get('target', id)}", [redact(warning) for warning in warnings])
@@ -151,10 +151,26 @@ def _target_warnings(store: Store, action: str, id: str) -> list[str]:
     return []
 
 
+def _state_warnings(entry: Entry) -> Iterator[str]:
+    """What keeps a new entry from working as its author meant."""
+    if entry.malformed_expiry:
+        yield "--expiry is not a date or time such as 2027-03-31, so the constraint never lapses."
+    if entry.expired:
+        yield "--expiry has passed, so the constraint is not live."
+    if entry.outcome == "invalidated":
+        yield (
+            "It rests on an invalidated entry, so it is invalidated too. "
+            "If you decided against that entry, record again with the role `contradicted`."
+        )
+
+
 def _out_of_reach(store: Store, target: Event) -> Iterator[str]:
     """Where a tombstone's text may live on."""
     if not is_private(store, target.id):
         yield "A tombstone can't recall what was already sent. If it was, delete it in the backend too."
+    acts = "id IN (SELECT source FROM edges WHERE action IN ('invalidate', 'check', 'clear') AND target = ?)"
+    if with_reasons := [act.id for act in store.events(acts, target.id) if "reason" in act.data]:
+        yield f"These events give reasons about it, and are not hidden: {', '.join(with_reasons[:10])}."
     same_call = (
         "session = ? AND id != ? AND (json_extract(data, '$.callId') = ?"
         " OR kind IN ('tool_call', 'permission') AND json_extract(data, '$.command') = ?)"

@@ -37,10 +37,10 @@ def content_hash(data: bytes) -> str:
 
 
 def has_part(data: bytes, part: str) -> bool:
-    """Whether a file has this line number or symbol."""
+    """Whether a file has this line number or symbol. `Cart.total` and `Cart::total` need both names."""
     if part.isascii() and part.isdigit():
-        return int(part) <= len(data.splitlines())
-    return part.encode(errors="replace") in data
+        return 1 <= int(part) <= len(data.splitlines())
+    return all(name.encode(errors="replace") in data for name in re.split(r"::|\b\.\b", part))
 
 
 def find_commit(ref: str, folder: str) -> str | None:

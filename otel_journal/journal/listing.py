@@ -1,7 +1,6 @@
 """Events as `show`, `search` and `Journal.show()` give them, in agent-journal's keys."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -61,15 +60,18 @@ def _newest(selection: Selection, kinds: Sequence[str]) -> Iterator[Event]:
 class Listing:
     def __init__(self, projection: Projection) -> None:
         self.projection = projection
+        self._constraints: dict[str | None, list[Entry]] = {}
 
-    @cached_property
-    def constraints(self) -> list[Entry]:
-        return self.projection.live_constraints()
+    def constraints(self, workspace: str | None) -> list[Entry]:
+        """The live ones of a workspace, or of all."""
+        if workspace not in self._constraints:
+            self._constraints[workspace] = Projection(self.projection.store, workspace).live_constraints()
+        return self._constraints[workspace]
 
     def document(self, events: Iterable[Event], more: bool) -> dict[str, Any]:
         return {
             "entries": [self.describe(event) for event in events],
-            "liveConstraints": [_live_constraint(constraint) for constraint in self.constraints],
+            "liveConstraints": list(map(_live_constraint, self.constraints(self.projection.workspace))),
             "truncated": more,
         }
 
@@ -124,13 +126,13 @@ class Listing:
         return described
 
     def _bearing_on(self, event: Event) -> list[str]:
-        if event.kind == "constraint":
+        if event.kind == "constraint" or event.workspace is None:
             return []
         # Not the options that every entry has, or a constraint with the scope `team` would bear on them all.
         values = (value for key, value in event.data.items() if key not in ("disclosure", "author"))
         texts = (item for value in values for item in (value if isinstance(value, list) else [value]))
         text = "\n".join(item for item in texts if isinstance(item, str))
-        return [constraint.event.id for constraint in self.constraints if constraint_matches(constraint, text)]
+        return [rule.event.id for rule in self.constraints(event.workspace) if constraint_matches(rule, text)]
 
 
 def retracts(event: Event) -> list[dict[str, str]]:

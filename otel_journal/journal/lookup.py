@@ -1,6 +1,7 @@
 """Ids as people type them: whole, or their start."""
 
 import re
+from itertools import islice
 
 from otel_journal.errors import InvalidInput
 from otel_journal.journal.store import Store
@@ -9,6 +10,10 @@ from otel_journal.journal.store import Store
 _PREFIX = re.compile(r"[0-9a-f]{4}[0-9a-f-]*")
 _GENERATED = re.compile(r"[0-9a-f]{32}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LONG_PREFIX = 8
+# Purged ids too, or a prefix would come to mean another event once its own has gone.
+_STARTING_WITH = (
+    "SELECT id FROM events WHERE id > ?1 AND id < ?2 UNION ALL SELECT id FROM purged WHERE id > ?1 AND id < ?2"
+)
 
 
 class AmbiguousId(InvalidInput):
@@ -40,10 +45,11 @@ def is_private(store: Store, id: str) -> bool:
 
 def whole_id(store: Store, text: str, *, any_prefix: bool = False) -> str:
     """The id that `text` is or starts, else `text` itself. With `any_prefix`, it may start a chosen id too."""
-    if is_taken(store, text) or not (_PREFIX.fullmatch(text) or (any_prefix and len(text) >= _LONG_PREFIX)):
+    chosen_too = any_prefix and len(text) >= _LONG_PREFIX
+    if is_taken(store, text) or not (chosen_too or _PREFIX.fullmatch(text)):
         return text
-    select = "SELECT id FROM events WHERE id > ? AND id < ? LIMIT 2"
-    found = [row[0] for row in store.db.execute(select, (text, text + "\x7f"))]
+    ids = (row[0] for row in store.db.execute(_STARTING_WITH, (text, text + "\x7f")))
+    found = list(islice((id for id in ids if chosen_too or is_generated(id)), 2))
     if len(found) > 1:
         raise AmbiguousId(f"More than one id starts with {text}, such as {' and '.join(found)}. Give more of it.")
     return found[0] if found else text

@@ -51,3 +51,9 @@ def test_the_manuals_examples_run(at_home):
     examples = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/python.md").read_text(), re.DOTALL)
     exec("\n".join(examples), {})
     assert len(Journal().show(kind="entries")["entries"]) >= len(examples) > 0
+
+
+def test_a_path_names_a_workspace_and_a_ttl_may_be_a_number(cli):
+    Journal(workspace=cli.home.project).observe("path_claim", ttl_seconds=600)
+    [claim] = cli.json("claims")["claims"]
+    assert datetime.fromisoformat(claim["expiresAt"]) - datetime.fromisoformat(claim["claimedAt"]) == timedelta(0, 600)

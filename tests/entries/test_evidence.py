@@ -44,6 +44,35 @@ def test_last_is_the_authors_own_call(cli):
     assert cli.one("f")["anchors"][0]["cited"]["command"] == "make"
 
 
+def test_last_is_never_the_script_that_records(cli):
+    cli.home.drop(prompt(), bash("./note.sh")[0])
+    assert "is dangling" in cli.record("alone", *anchors("tool_use:last"), session="s1").stderr
+    cli.home.drop(bash("./note.sh")[1], *bash("make", "c2"), bash("./slow.sh", "c3")[0], bash("./note.sh", "c4")[0])
+    cli.record("parallel", *anchors("tool_use:last"), session="s1")
+    assert cli.one("parallel")["anchors"][0]["cited"]["command"] == "make"
+
+
+def test_last_takes_a_manual_call_that_has_no_result(cli):
+    for kind, call in (("tool_call", "a"), ("tool_result", "a"), ("tool_call", "b")):
+        cli("observe", "--kind", kind, "--tool", "psql", "--call-id", call, session="s1")
+    cli.record("f", *anchors("tool_use:last"), session="s1")
+    assert cli.one("f")["anchors"][0]["cited"]["callId"] == "b"
+
+
+def test_last_warns_when_it_passes_over_work_chained_to_the_record(cli):
+    cli.home.drop(prompt(), *bash("ls"), bash("pytest && otel-journal record --kind finding", "c2")[0])
+    chained = cli.home.events("tool_call")[-1].id
+    assert f"tool_use:{chained[:12]}" in cli.record("f", *anchors("tool_use:last"), session="s1").stderr
+    assert cli.one("f")["anchors"][0]["cited"]["command"] == "ls"
+    assert "not an entry" in cli.record("g", "--influence", f"journal:decisive:{chained}").stderr
+
+
+def test_a_symbol_may_be_qualified_and_a_line_starts_at_one(cli):
+    (cli.home.project / "a.py").write_text("class Cart:\n    def total(self): ...\n")
+    cli.record("f", *anchors("file:a.py:Cart.total", "file:a.py::Cart::total", "file:a.py:Cart.tax", "file:a.py:0"))
+    assert [a["status"] for a in cli.one("f")["anchors"]] == ["verified", "verified", "dangling", "dangling"]
+
+
 def test_files_keep_a_hash_and_commits_are_looked_up(cli, monkeypatch):
     (cli.home.project / "src").mkdir()
     (cli.home.project / "src/a.py").write_text("def total():\n    pass\n")

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.rig.home import bash, prompt
 
 
@@ -42,8 +44,8 @@ def test_assumptions_are_checked_and_blockers_cleared(cli):
 
 def test_targets_are_vetted(cli):
     cli.record("cache-v2")
-    cli.record("abcd0001")
-    cli.record("abcd0002")
+    cli.record("abcd".ljust(32, "1"))
+    cli.record("abcd".ljust(32, "2"))
     cli("observe", "--kind", "compact", "--id", "seen")
     assert "unknown" in cli("invalidate", "cache", "--reason", "Not a prefix of a chosen id").stderr
     assert cli.one("cache-v2")["live"]
@@ -53,6 +55,39 @@ def test_targets_are_vetted(cli):
     cli("tombstone", "cache-v2", "--reason", " ", code=2)
     cli.record("cache")
     assert cli.one("cache")["outcome"] == "invalidated"
+
+
+def test_a_prefix_stands_only_for_a_generated_id_and_never_moves_on_to_another(cli):
+    first, second = "abcd".ljust(32, "1"), "abcd".ljust(32, "2")
+    for id in ("facebook-login", first, second):
+        cli.record(id)
+    assert "unknown" in cli("tombstone", "face", "--reason", "x").stderr
+    cli("tombstone", "abcd1", "--reason", "x")
+    assert "already tombstoned" in cli("tombstone", "abcd1", "--reason", "x").stderr
+    cli("tombstone", "abcd", "--reason", "x", code=2)
+    assert cli.ids("show") == ["facebook-login", second]
+
+
+def test_a_tombstone_names_the_reasons_that_outlive_it(cli):
+    cli.record("f", text="Quillon did it")
+    cli("invalidate", "f", "--reason", "Quillon was away")
+    [retraction] = cli.ids("show", "--kind", "retraction")
+    assert f"are not hidden: {retraction}" in cli("tombstone", "f", "--reason", "A name").stderr
+
+
+@pytest.mark.parametrize("sent_between", [True, False])
+def test_an_entry_that_is_dead_on_arrival_says_so_here_and_in_the_backend(cli, sink, sent_between):
+    cli.home.configure(f'[export]\nendpoint = "{sink.url}"\n')
+    cli.record("bad")
+    cli.record("fix", "--invalidates", "bad")
+    if sent_between:
+        cli("flush")
+    assert "invalidated too" in cli.record("late", "--influence", "journal:considered:bad").stderr
+    assert cli.record("critic", "--influence", "journal:contradicted:bad").stderr == ""
+    assert "has passed" in cli.record("rule", "--expiry", "2020-01-01", kind="constraint").stderr
+    cli("flush")
+    targets = [log["attributes"].get("agent_journal.retraction.target") for log in sink.logs()]
+    assert sorted(filter(None, targets)) == ["bad", "late"]
 
 
 def test_a_tombstone_hides_from_every_reader(cli):

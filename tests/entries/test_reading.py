@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import time
@@ -238,3 +239,23 @@ def test_digest_renders_every_kind_as_text_and_counts_what_it_withholds(cli):
     (cli.home.project / "link").symlink_to(cli.home.root.path)
     cli("digest", "--out", "link/journal.db", code=2)
     cli("digest", "--level", "private", "--out", "a.md", code=2)
+
+
+def test_a_constraint_bears_on_its_own_workspace_alone(cli):
+    cli.record("rule", "--scope", "redis", "--workspace", "other", kind="constraint")
+    cli.record("here", text="Use redis")
+    cli.record("there", "--workspace", "other", text="Use redis")
+    findings = cli.json("show", "--all", "--kind", "finding")["entries"]
+    assert [finding["constraintsBearingOn"] for finding in findings] == [[], ["rule"]]
+    assert "Text of rule" in cli("show", "--id", "there").stdout
+
+
+def test_digest_writes_into_a_pipe_and_refuses_what_names_no_file(cli):
+    os.mkfifo("pipe")
+    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+        cli("digest", "--out", "pipe")
+        assert pipe.read().startswith("# Decision digest")
+    for out in ("", "docs/decisions/"):
+        assert "name of a file" in cli("digest", "--out", out, code=2).stderr
+    os.symlink("loop", "loop")
+    cli("digest", "--out", "loop", code=1)

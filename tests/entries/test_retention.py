@@ -102,3 +102,9 @@ def test_writers_lose_nothing_to_a_compaction(at_home):
                 break
     assert {entry["id"] for entry in journal.show()["entries"]} == {id for w in writers for id in w.result()}
     assert b"zanzibar" not in at_home.bytes_at_rest()
+
+
+def test_an_empty_workspace_is_not_the_one_at_hand(cli):
+    cli.record("f")
+    cli("compact", "--workspace", "", "--entry-ttl-days", 0, "--apply", code=2)
+    assert cli.ids("show") == ["f"]
