@@ -12,6 +12,8 @@ SHARED_CODE = {"journals", "measure", "run"}
 NAMES = sorted({path.stem for path in FOLDER.glob("*.py")} - SHARED_CODE)
 # The others have one size.
 QUICK_ARGUMENTS = {"importing": ["50"]} | {name: ["--quick"] for name in ("hook", "peer", "startup", "worker")}
+# These build a million events or a Collector, so --quick leaves them out unless they are named.
+SLOW = ("collector", "entries", "floors", "queries")
 
 
 def run(name: str, quick: bool) -> bool:
@@ -27,9 +29,10 @@ def run(name: str, quick: bool) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"only these, of: {', '.join(NAMES)}")
-    parser.add_argument("--quick", action="store_true", help="smaller sizes and fewer rounds")
+    parser.add_argument("--quick", action="store_true", help=f"smaller sizes, and without {', '.join(SLOW)}")
     options = parser.parse_args()
     if unknown := set(options.names) - set(NAMES):
         parser.error(f"no benchmark is named {', '.join(sorted(unknown))}")
-    failures = [name for name in options.names or NAMES if not run(name, options.quick)]
+    names = options.names or [name for name in NAMES if not (options.quick and name in SLOW)]
+    failures = [name for name in names if not run(name, options.quick)]
     sys.exit(f"\nThese did not run to their end: {', '.join(failures)}" if failures else 0)
