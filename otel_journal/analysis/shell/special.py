@@ -51,9 +51,7 @@ def _after_script(arguments: Arguments, *script_options: str) -> tuple[list[str]
 
 def _grep(call: Call) -> None:
     arguments = call.arguments
-    call.reads += (
-        arguments.operands if arguments.has("--files") else _after_script(arguments, "-e", "--regexp")[1]
-    )
+    call.reads += arguments.operands if arguments.has("--files") else _after_script(arguments, "-e", "--regexp")[1]
 
 
 def _sed(call: Call) -> None:
@@ -78,17 +76,18 @@ def _sed(call: Call) -> None:
 def _awk(call: Call) -> None:
     scripts, files = _after_script(call.arguments, "-e")
     files = [word for word in files if "=" not in word]
-    if "inplace" in call.arguments.values("-i"):
+    if "inplace" in call.arguments.values("-i", "--include"):
         call.operation, call.writes = "edit_file", files
         return
     call.reads += files
     script = "\n".join(scripts)
-    code = re.sub(r'"(?:\\.|[^"\\\n])*"', '""', script[:2000])
+    to_files = re.sub(r'>>? *"/dev/(?:std\w+|null|tty)"', "", script[:2000])
+    code = re.sub(r'"(?:\\.|[^"\\\n])*"', '""', to_files)
     if call.arguments.has("-f") or len(script) > 2000:
         call.operation = "run_script"
-    elif re.search(r"\bprintf?\b(?:[^;{}()>\n]|\([^()]*\))*>", code) and "/dev/std" not in script:
+    elif re.search(r"\bprintf?\b(?:[^;{}()>\n]|\([^()]*\))*>", code):
         call.operation = "write_file"
-        call.writes += re.findall(r'> *"([^"]+)" *(?:[;}]|$)', script)
+        call.writes += re.findall(r'> *"([^"]+)" *(?:[;}]|$)', to_files)
     elif re.search(r"system *\(|\| *getline|\bprintf?\b[^;{}|]*\|[^|]", code):
         call.operation = "run_script"
 
@@ -96,6 +95,17 @@ def _awk(call: Call) -> None:
 def _perl(call: Call) -> None:
     if call.arguments.has("-i"):
         call.operation, call.writes = "edit_file", _after_script(call.arguments, "-e", "-E")[1]
+
+
+def _cargo(call: Call) -> None:
+    if call.arguments.operands[:1] == ["fmt"] and "--check" in call.arguments.words:  # `cargo fmt -- --check`
+        call.operation = "run_lint"
+
+
+def _date(call: Call) -> None:
+    # `date 12251330` sets the clock, unless BSD's -j says not to.
+    if any(word[:1].isdigit() for word in call.arguments.operands) and not call.arguments.has("-j", "--date"):
+        call.operation = "configure"
 
 
 def _yq(call: Call) -> None:
@@ -153,10 +163,7 @@ def _tar(call: Call) -> None:
 
 
 def _download_names(urls: list[str]) -> list[str]:
-    return [
-        type(url)(url.partition("?")[0].partition("://")[2].partition("/")[2].rpartition("/")[2])
-        for url in urls
-    ]
+    return [type(url)(url.partition("?")[0].partition("://")[2].partition("/")[2].rpartition("/")[2]) for url in urls]
 
 
 def _curl(call: Call) -> None:
@@ -216,8 +223,10 @@ def _tee(call: Call) -> None:
 
 SPECIAL: dict[str, Callable[[Call], None]] = {
     "awk": _awk,
+    "cargo": _cargo,
     "cp": _copy,
     "curl": _curl,
+    "date": _date,
     "dd": _dd,
     "dig": _dig,
     "git": _git,

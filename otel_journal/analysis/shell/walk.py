@@ -228,18 +228,14 @@ class Walker:
         elif name == "echo" and Computed not in map(type, words):
             self._piped = " ".join(words[1:])
 
-    def _redirect(
-        self, steps: list[Step], redirects: Sequence[Node], directory: str | None = None
-    ) -> list[Step]:
+    def _redirect(self, steps: list[Step], redirects: Sequence[Node], directory: str | None = None) -> list[Step]:
         """Redirects of a block, a loop or nothing at all: a step of the shell's own."""
         reads: list[str] = []
         writes: list[str] = []
         for redirect in redirects:
             self._open(redirect, [], reads, writes, steps)
         if reads or writes:
-            steps.append(
-                redirected(_SHELL_STATE, reads, writes, self._directory if directory is None else directory)
-            )
+            steps.append(redirected(_SHELL_STATE, reads, writes, self._directory if directory is None else directory))
         return steps
 
     def _open(

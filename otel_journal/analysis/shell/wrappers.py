@@ -124,9 +124,7 @@ class Resolver:
             return self._known(family, script, stdin, directory, depth)
         return []
 
-    def _known(
-        self, host: str, words: list[str], stdin: str | None, directory: str, depth: int
-    ) -> list[Step]:
+    def _known(self, host: str, words: list[str], stdin: str | None, directory: str, depth: int) -> list[Step]:
         """A module or script file, credited to its interpreter unless the table knows it."""
         steps = self.steps(words, stdin, directory, depth + 1) if words else []
         if len(steps) == 1 and steps[0].program == OTHER and not steps[0].mutation:
@@ -168,8 +166,8 @@ def _first_rule(program: Program, arguments: Arguments) -> tuple[str, int]:
             if matched is not None and len(arguments.operands) > len(matched):
                 return action, len(matched)
         elif matched is not None:
-            # A bare `*` stands for a target, not for a word of the operation's name.
-            return action, len(matched) - (matched[-1:] == ["*"])
+            # A bare `*` stands for a target, not for a word of the operation's name. A task comes after it.
+            return action, len(matched) - (matched[-1:] == ["*"] and action != "script")
     return program.default, 0
 
 
