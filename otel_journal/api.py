@@ -98,6 +98,8 @@ class Journal:
         from otel_journal.journal.listing import Listing, by_id, kinds_named, latest
         from otel_journal.journal.queries.selection import Selection, session_by_prefix
 
+        if not isinstance(since, datetime | None):
+            raise InvalidInput("`since` takes a datetime.")
         if limit is not None and limit < 0:
             raise InvalidInput("The limit is a count, or 0 for all.")
         with open_journal(self._root) as intake:

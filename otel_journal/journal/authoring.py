@@ -27,7 +27,7 @@ from otel_journal.journal.entries import (
 )
 from otel_journal.journal.events import CLI, Event
 from otel_journal.journal.lookup import is_gone, is_private, is_taken, whole_id
-from otel_journal.journal.projection import ENTRY_KINDS, Entry, Projection
+from otel_journal.journal.projection import ENTRY_KINDS, Projection, claim_expiry
 from otel_journal.journal.store import Store
 from otel_journal.journal.writer import Writer
 from otel_journal.schema import Schema
@@ -75,7 +75,7 @@ def write(writer: Writer, verb: str, arguments: Mapping[str, Any], origin: Origi
         if value is not None and not writer.is_id(value):
             raise InvalidInput(f"{name} must be 1 to 128 letters, digits and _.:- and must not be a secret.")
     if is_taken(store, id):
-        raise InvalidInput(f"The id {id} is taken.")
+        raise InvalidInput(f"The id {id} is taken. Ids are unique across workspaces.")
     harness, session, turn, agent, workspace, cwd, time = origin
     event = Event(id, kind, time, CLI, harness, session, turn, agent, workspace, data, cwd=cwd)
     warnings = []
@@ -85,6 +85,8 @@ def write(writer: Writer, verb: str, arguments: Mapping[str, Any], origin: Origi
                 raise InvalidInput("The id to act on looks like a secret. Give the id of the event that holds it.")
             data[key] = whole_id(store, data[key])
             warnings += _target_warnings(store, data.get("action", key), data[key])
+            if store.value("SELECT workspace != ? FROM events WHERE id = ?", workspace, data[key]):
+                warnings.append(f"{data[key]} belongs to another workspace.")
     if kind == "retraction":
         data.setdefault("author", "agent" if session else "human")
         event.workspace = store.value("SELECT workspace FROM events WHERE id = ?", data["target"]) or workspace
@@ -94,8 +96,10 @@ def write(writer: Writer, verb: str, arguments: Mapping[str, Any], origin: Origi
         raise InvalidInput("--skill looks like a secret.")
     warnings += _losses(writer, event, kept)
     writer.add([event])
-    if kept.kind in ENTRY_KINDS and kept.data.keys() & {"expiry", "influences"}:
-        warnings += _state_warnings(Projection(store, workspace).of(kept))
+    if kept.kind in ENTRY_KINDS:
+        warnings += _state_warnings(Projection(store, workspace), kept)
+    elif "ttlSeconds" in kept.data and claim_expiry(kept) is None:
+        warnings.append("--ttl-seconds is not a whole number, so the claim holds until its session ends.")
     # A warning quotes what the caller gave.
     redact = writer.policy.cleaner({"type": "string", "class": "metadata", "max": 2000})
     return Written(id, f"{DONE[verb]} {data.get('target', id)}", [redact(warning) for warning in warnings])
@@ -151,13 +155,16 @@ def _target_warnings(store: Store, action: str, id: str) -> list[str]:
     return []
 
 
-def _state_warnings(entry: Entry) -> Iterator[str]:
+def _state_warnings(projection: Projection, event: Event) -> Iterator[str]:
     """What keeps a new entry from working as its author meant."""
+    entry = projection.of(event)
     if entry.malformed_expiry:
         yield "--expiry is not a date or time such as 2027-03-31, so the constraint never lapses."
     if entry.expired:
         yield "--expiry has passed, so the constraint is not live."
-    if entry.outcome == "invalidated":
+    if event.id in projection.acts("invalidate") or entry.outcome == "reverted":
+        yield f"An earlier event retracted the id {event.id}, so this entry is not live. Record it with another --id."
+    elif entry.outcome == "invalidated":
         yield (
             "It rests on an invalidated entry, so it is invalidated too. "
             "If you decided against that entry, record again with the role `contradicted`."

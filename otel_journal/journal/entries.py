@@ -17,6 +17,8 @@ _ENTRY_OPTIONS = {
     "parentTrace": None,
     "parentSpan": None,
 }
+# Texts that say something only about another text.
+_QUALIFIERS = ("confidence", "blastRadius", "owner")
 _SKILL_EVENT_NEEDS = {"outcome": ("status",), "signal": ("name",)}
 _MAX_NUMBER = 1e300
 
@@ -35,7 +37,7 @@ def entry_data(schema: Schema, kind: str, arguments: Mapping[str, Any]) -> dict[
     fields = schema.fields(kind)
     given = {key: value for key, value in arguments.items() if key not in (*_ENTRY_OPTIONS, "anchors", "influences")}
     data = _checked(kind, caller_fields(schema, kind), given)
-    texts = [key for key, spec in schema.events[kind]["fields"].items() if "max" in spec]
+    texts = [key for key, spec in schema.events[kind]["fields"].items() if "max" in spec and key not in _QUALIFIERS]
     if kind == "constraint" and "statement" not in data:
         raise InvalidInput("A constraint needs --statement.")
     if not data.keys() & texts:
@@ -140,8 +142,8 @@ def _references(name: str, texts: Any, spec: Field, keys: tuple[str, ...]) -> li
         reference = {key: part for key, part in zip(keys, parts, strict=False) if part}
         optional = {"ref"} if reference.get("type") == "model_knowledge" else set()
         if set(keys) - optional - reference.keys():
-            types = ", ".join(spec["fields"]["type"]["enum"])
-            raise InvalidInput(f"--{name} takes {':'.join(keys).upper()}. The types are {types}.")
+            choices = (f"The {key}s are {', '.join(spec['fields'][key]['enum'])}." for key in keys[:-1])
+            raise InvalidInput(f"--{name} takes {':'.join(keys).upper()}. {' '.join(choices)}")
         for key, part in reference.items():
             checked_text(f"The {key} of an --{name}", part, spec["fields"][key])
         references.append(reference)

@@ -157,8 +157,7 @@ class Projection:
         newest = {event.session or (event.data.get("checkout"),): event for event in events}
         claims = []
         for event in newest.values():
-            ttl = event.data.get("ttlSeconds", str(DEFAULT_CLAIM_SECONDS))
-            expires = event.time + int(ttl) * SECOND if re.fullmatch("[0-9]{1,9}", ttl) else None
+            expires = claim_expiry(event)
             ended = self.store.first("session = ? AND kind = 'session_end' AND time >= ?", event.session, event.time)
             if "checkout" in event.data and not ended and (expires is None or expires > self.now):
                 claims.append(Claim(event, expires))
@@ -186,6 +185,12 @@ def all_workspaces(store: Store) -> list[str | None]:
     while following := store.value("SELECT min(workspace) FROM events WHERE workspace > ?", found[-1] or ""):
         found.append(following)
     return found
+
+
+def claim_expiry(claim: Event) -> int | None:
+    """None if its TTL can't be read."""
+    ttl = claim.data.get("ttlSeconds", str(DEFAULT_CLAIM_SECONDS))
+    return claim.time + int(ttl) * SECOND if re.fullmatch("[0-9]{1,9}", ttl) else None
 
 
 def constraint_matches(constraint: Entry, text: str) -> bool:

@@ -12,6 +12,7 @@ from otel_journal.journal.listing import STATEMENT_KINDS, listed_kind, retracts
 from otel_journal.journal.lookup import whole_id
 from otel_journal.journal.projection import Projection, all_workspaces
 
+_SHORT_HASH = 7
 _OBSERVATIONS = """
     workspace IS ?1 AND kind != 'void' AND json_extract(data, '$.disclosure') IS NULL AND (
         ?2 IN (lower(json_extract(data, '$.subject')), lower(json_extract(data, '$.agentId')))
@@ -70,7 +71,8 @@ def _keys(projection: Projection, event: Event) -> Iterator[tuple[str, str]]:
         if anchor["type"] == "file":
             texts.append(_path(anchor.get("ref", "")))
         if anchor["type"] == "commit":
-            texts.append(anchor.get("hash"))
+            hash = anchor.get("hash", "")
+            texts += [hash[:length] for length in range(_SHORT_HASH, len(hash) + 1)]
         if cited := projection.cited(anchor).event:
             data = cited.data
             texts += [cited.id, data.get("tool"), data.get("callId"), *data.get("reads", ()), *data.get("writes", ())]

@@ -44,6 +44,8 @@ def test_bad_arguments_raise_before_anything_is_created(at_home):
     for kind, fields in [("memo", {"did": "x"}), ("finding", {}), ("finding", {"claim": 7}), (None, {})]:
         with pytest.raises(InvalidInput):
             Journal().record(kind, **fields)
+    with pytest.raises(InvalidInput):
+        Journal().show(since="7d")
     assert not at_home.root.database.exists()
 
 

@@ -84,6 +84,7 @@ def test_files_keep_a_hash_and_commits_are_looked_up(cli, monkeypatch):
     assert {anchor["status"] for anchor in cited} == {"verified"}
     assert first["hash"] == second["hash"] == hashlib.sha256(b"def total():\n    pass\n").hexdigest()
     assert (first["path"], moving["ref"], short["hash"], pipe.get("hash")) == ("src/a.py", head, head, None)
+    assert cli.json("trace", head[:7])["matched"] == [{"id": "f", "via": "anchor"}]
 
 
 def test_what_leads_nowhere_is_stored_with_a_warning(cli):
@@ -102,6 +103,8 @@ def test_bad_input_is_a_usage_error_that_names_the_fix(cli):
     cli.record("taken")
     for arguments, message in [
         (["--kind", "decision", "--reversibility", "hard"], "says nothing. Give one or more of --question"),
+        (["--kind", "decision", "--confidence", "high"], "says nothing"),
+        (["--kind", "finding", "--claim", "x", "--influence", "journal:f1"], "The roles are decisive"),
         (["--kind", "finding", "--claim", "  "], "says nothing"),
         (["--kind", "constraint", "--scope", "redis"], "needs --statement"),
         (["--kind", "finding", "--chosen", "x"], "--chosen is not a field of finding"),

@@ -133,3 +133,19 @@ def test_what_leaves_of_retractions(cli, sink):
     spans = {span["attributes"]["log.record.uid"]: span for span in sink.spans()}
     [call] = [span for span in spans.values() if span["name"] == "execute_tool Bash"]
     assert [link["span_id"] for link in spans["shared"]["links"]] == [call["span_id"]]
+
+
+def test_a_write_that_may_not_do_what_was_meant_warns(cli):
+    cli.record("far", "--workspace", "other")
+    assert "another workspace" in cli.record("near", "--supersedes", "far").stderr
+    cli("invalidate", "later", "--reason", "x")
+    assert "retracted the id later" in cli.record("later").stderr
+    assert "not a whole number" in cli("observe", "--kind", "path_claim", "--ttl-seconds", "1h").stderr
+
+
+def test_a_private_entry_recorded_through_an_mcp_shell_is_not_kept_as_arguments(cli):
+    cli.home.configure('[journal]\nprofile = "content"\n')
+    given = {"command": "otel-journal record --kind finding --disclosure private --claim Quillon"}
+    cli.home.drop(*bash("", tool_name="mcp__shell__run", tool_input=given))
+    assert cli.home.events("tool_call")
+    assert b"Quillon" not in cli.home.bytes_at_rest()

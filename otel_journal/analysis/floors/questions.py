@@ -45,7 +45,8 @@ def mentions(text: str, scope: object) -> bool:
     text, start = text.lower(), -1
     while (start := text.find(scope, start + 1)) >= 0:
         end = start + len(scope)
-        if not any(c.isascii() and c.isalnum() for c in text[max(start - 1, 0) : start] + text[end : end + 1]):
+        after = "" if scope.endswith("/") else text[end : end + 1]  # A folder holds the files under it.
+        if not any(c.isascii() and c.isalnum() for c in text[max(start - 1, 0) : start] + after):
             return True
     return False
 
