@@ -11,6 +11,7 @@ from otel_journal.cli.reading import session_option
 from otel_journal.cli.terminal import echo_json
 from otel_journal.floors import history, notes
 from otel_journal.journal.queries.selection import Selection, session_by_prefix
+from otel_journal.journal.scopes import mentions
 from otel_journal.journal.store import Store
 from otel_journal.worker.opening import open_journal
 
@@ -44,9 +45,9 @@ def floor(
         store = intake.store
         session, place = _whose(store, session, workspace)
         if kind == "consequence":
-            consequences = history.consequences(intake, place, session, since or 0)
+            consequences = history.consequences(store, intake.analyzer, place, session, since or 0)
             live = notes.live_constraints(store, place) if subject else []
-            constraints = [note for note in live if questions.mentions(subject, note.data.get("scope"))]
+            constraints = [note for note in live if mentions(subject, note.data.get("scope"))]
             text = questions.consequence_text(consequences, constraints)
         else:
             assumptions = notes.unchecked_assumptions(store, place, session)

@@ -7,26 +7,28 @@ from collections.abc import Iterator
 from itertools import islice
 
 from otel_journal.analysis.floors import questions
+from otel_journal.analysis.shell import Analyzer
 from otel_journal.floors.lookup import first_caller
 from otel_journal.journal.calls import with_ending
 from otel_journal.journal.events import CLI, Event
-from otel_journal.worker.intake import Intake
+from otel_journal.journal.store import Store
 
 MAX_EVENTS = 5000
 _SHELLS = ("bash", "sh", "shell", "zsh", "run_command", "terminal")
 
 
-def consequences(intake: Intake, workspace: str, session: str | None, after: int) -> list[questions.Consequence]:
+def consequences(
+    store: Store, analyzer: Analyzer, workspace: str, session: str | None, after: int
+) -> list[questions.Consequence]:
     """Of the session, or with none of the workspace, oldest first."""
     column = "session" if session else "workspace"
     clause = f"{column} = ? AND kind = ? AND time > ? ORDER BY time DESC, seq DESC"
-    kinds = [intake.store.events(clause, session or workspace, kind, after) for kind in ("tool_call", "permission")]
+    kinds = [store.events(clause, session or workspace, kind, after) for kind in ("tool_call", "permission")]
     newest = list(islice(heapq.merge(*kinds, key=lambda event: event.time, reverse=True), MAX_EVENTS))
-    return list(_judge(intake, newest[::-1]))
+    return list(_judge(store, analyzer, newest[::-1]))
 
 
-def _judge(intake: Intake, events: list[Event]) -> Iterator[questions.Consequence]:
-    store = intake.store
+def _judge(store: Store, analyzer: Analyzer, events: list[Event]) -> Iterator[questions.Consequence]:
     hosts_seen: set[str] = set()
     approved: set[tuple[object, ...]] = set()
     for event in events:
@@ -42,7 +44,7 @@ def _judge(intake: Intake, events: list[Event]) -> Iterator[questions.Consequenc
             continue
         pattern, hosts = data.get("mutation") or (data.get("mutates") and data.get("program")), data.get("hosts", ())
         if command := _observed_command(event):
-            analysis = intake.analyzer.analyze(command)
+            analysis = analyzer.analyze(command)
             pattern, hosts = analysis.mutation, analysis.hosts
         unseen = [host for host in hosts if host not in hosts_seen]
         hosts_seen.update(hosts)

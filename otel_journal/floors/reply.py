@@ -11,6 +11,7 @@ from otel_journal.analysis.floors.notes import Note
 from otel_journal.floors.calls import Call, text_of
 from otel_journal.floors.lookup import Lookup
 from otel_journal.floors.memory import Memory
+from otel_journal.journal.scopes import mentions
 
 _HARNESSES_WITH_BATCHES = ("claude-code",)
 
@@ -112,7 +113,7 @@ class _Floors:
         matching = [
             id
             for id, scope in (self._journal.scopes() if call.subject else {}).items()
-            if questions.mentions(call.subject_for(scope), scope) and not self._memory.has("constraint", id, *occasion)
+            if mentions(call.subject_for(scope), scope) and not self._memory.has("constraint", id, *occasion)
         ]
         if not matching:
             return []

@@ -10,10 +10,10 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from otel_journal.analysis.floors.questions import mentions
 from otel_journal.journal.calls import with_ending
 from otel_journal.journal.events import RESULT_KINDS, SECOND, Event
 from otel_journal.journal.lookup import is_gone
+from otel_journal.journal.scopes import mentions
 from otel_journal.journal.store import Store
 
 # The field that says most about each kind of entry, then those that stand in for it.

@@ -4,8 +4,8 @@ import sqlite3
 import pytest
 
 from otel_journal import config
-from otel_journal.analysis.floors.questions import mentions
 from otel_journal.floors import calls, lookup
+from otel_journal.journal.scopes import mentions
 from otel_journal.journal.store import Store
 from tests.rig.home import bash, made_up_token
 

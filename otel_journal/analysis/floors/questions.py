@@ -38,19 +38,6 @@ def permission(event: str, tool: object, decision: str) -> Consequence:
     return Consequence("permission", f"a call to {flatten(tool or 'a tool', 100)} {happened}", event)
 
 
-def mentions(text: str, scope: object) -> bool:
-    """Whether the whole scope is in the text, in any case, with no ASCII letter or digit touching either end."""
-    if not isinstance(scope, str) or not (scope := scope.strip().lower()):
-        return False
-    text, start = text.lower(), -1
-    while (start := text.find(scope, start + 1)) >= 0:
-        end = start + len(scope)
-        after = "" if scope.endswith("/") else text[end : end + 1]  # A folder holds the files under it.
-        if not any(c.isascii() and c.isalnum() for c in text[max(start - 1, 0) : start] + after):
-            return True
-    return False
-
-
 def consequence_text(consequences: Sequence[Consequence], constraints: Sequence[Note], program: str = PROGRAM) -> str:
     lines = []
     if consequences:
