@@ -1,16 +1,19 @@
 """The worker on a backlog of 100,000 hook payloads: its memory, whether it slows down, and its cost when idle.
 
 Each backlog is whole sessions of 25 turns with 9 shell calls each, and is ingested, settled and sent to a sink.
-Times are the worker's CPU time for one event. A tenth of the backlog is also cleared before it and after it.
+Times are the worker's CPU time for one event. Then a tenth as much is cleared in the grown journal. Beside both,
+other workers clear that tenth in empty journals, since even CPU time varies with the machine's load.
 """
 
 import fcntl
 import os
 import re
+import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from measure import CHECKOUT, QUICK, throwaway_home
@@ -62,6 +65,18 @@ def clear(home: Home, sink: Sink, label: str, events: int) -> tuple[float, float
         time.sleep(0.05)
 
 
+def against_empty(home: Home, sink: Sink, label: str, events: int) -> tuple[float, float, float]:
+    """What `clear` gives, and its time as a multiple of that in an empty journal meanwhile."""
+    with ThreadPoolExecutor(1) as pool:
+        measured, beside = pool.submit(clear, home, sink, label, events), []
+        while not beside or (events == EVENTS and not measured.done()):
+            with throwaway_home() as empty, Sink() as other:
+                empty.configure(f'[export]\nendpoint = "{other.url}"\n')
+                beside.append(clear(empty, other, label, EVENTS // 10)[0])
+        seconds, peak = measured.result()
+    return seconds, peak, seconds / statistics.mean(beside)
+
+
 def idle_share(home: Home, sink: Sink) -> float:
     """Of one core, while the worker waits for more of a turn. At other times there is no worker."""
     home.drop(prompt(), *bash("pytest -q"))
@@ -79,10 +94,9 @@ def idle_share(home: Home, sink: Sink) -> float:
 if __name__ == "__main__":
     with throwaway_home() as home, Sink() as sink:
         home.configure(f'[export]\nendpoint = "{sink.url}"\n')
-        before, _ = clear(home, sink, "before", EVENTS // 10)
-        whole, peak = clear(home, sink, "whole", EVENTS)
-        after, _ = clear(home, sink, "after", EVENTS // 10)
+        seconds, peak, whole = against_empty(home, sink, "whole", EVENTS)
+        _, _, grown = against_empty(home, sink, "after", EVENTS // 10)
         print(f"worker, peak memory for {EVENTS:,} events: {peak:.0f} MB (target 150 MB)")
-        print(f"worker, that backlog / a tenth of it: {whole / before:.2f}x, {1 / whole:,.0f} events/s (target 1x)")
-        print(f"worker, in the grown journal / an empty one: {after / before:.2f}x (target 1x)")
+        print(f"worker, that backlog / a tenth of it: {whole:.2f}x, {1 / seconds:,.0f} events/s (target 1x)")
+        print(f"worker, in the grown journal / an empty one: {grown:.2f}x (target 1x)")
         print(f"worker, idle in an open turn: {idle_share(home, sink):.3%} of a core (target none)")

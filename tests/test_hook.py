@@ -203,3 +203,11 @@ def test_the_hook_command_never_fails(home, arguments):
         done = home.run("hook", *arguments, input=json.dumps(prompt(session_id="s1")))
     assert done.stdout + done.stderr == ""
     assert [event.kind for event in home.events()] == ["prompt" if arguments == ["claude-code"] else "void"]
+
+
+def test_the_inbox_is_as_small_and_private_after_a_backlog_as_before(home):
+    home.drop(*[b""] * 1500)
+    assert len(home.events("void")) == 1500
+    status = home.root.inbox.stat()
+    assert status.st_size <= 64 * 1024
+    assert stat.S_IMODE(status.st_mode) == 0o700

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ MAX_AGE_SECONDS = 3 * 24 * 3600
 _DRAFT_SECONDS = 120
 # hook.sh can't afford to rename its draft, and makes an empty file with this ending beside it.
 _DONE = "done"
+_LARGE_FOLDER_BYTES = 64 * 1024
 _NAME = re.compile(r"\.?(\d{20})\.([\w-]+)\.\w+\.((?:[0-9a-f]{2})*)")
 OVERFLOW = "overflow"
 
@@ -46,6 +48,14 @@ def waiting(root: Root) -> list[str]:
 def item(root: Root, name: str) -> Item:
     stamp, harness, _, workspace = name.lstrip(".").split(".")
     return Item(root.inbox / name, int(stamp), harness, os.fsdecode(bytes.fromhex(workspace)))
+
+
+def shrink(root: Root) -> None:
+    """On ext4 an emptied folder stays as slow to list as it was when full. A hook that finds none makes one."""
+    with root.lock("ingest"), suppress(OSError):  # Not empty
+        if root.inbox.stat().st_size > _LARGE_FOLDER_BYTES:
+            root.inbox.rmdir()
+            root.inbox.mkdir(0o700)
 
 
 def trim(root: Root) -> None:

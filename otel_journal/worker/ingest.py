@@ -41,6 +41,8 @@ def drain(intake: Intake) -> int:
                 follow(intake.store, files)
             for item in items:
                 item.remove()
+    if len(names) > _BATCH_FILES:
+        inbox.shrink(root)
     read_on(intake, _TRANSCRIPT_BYTES)
     return len(names)
 
