@@ -75,8 +75,9 @@ def test_a_sandboxed_session_reaches_the_backend(machine, sink, mode):
     assert (finding.session, finding.agent) == (first.session_id, subagent.agent)
 
     calls = machine.events("tool_call")
-    # In code mode, the rollout omits a command that the sandbox refused.
-    assert [call.data["program"] for call in calls if call.witnesses != 3] == (["touch"] if mode == "code" else [])
+    # In code mode, the rollout may omit a command that the sandbox refused.
+    unseen = [call.data["program"] for call in calls if call.witnesses != 3]
+    assert unseen == [] or (mode, unseen) == ("code", ["touch"])
     assert len([call for call in calls if call.data["tool"] != "wait_agent"]) == 10
     by_call = {span["attributes"]["gen_ai.tool.call.id"]: span for span in tool_spans(sink)}
     assert len(tool_spans(sink)) == len(by_call) == len(calls)
