@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from scripts.generate import generated_files
+from scripts.generate import generated_files, output_of
 from tests.rig.home import CHECKOUT
 
 # A module imports only from its own part and from earlier rows, and of its own row only what is to its left.
@@ -57,3 +57,8 @@ def test_generated_files_are_current():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("command", [[], ["record"], ["policy", "apply"]])
+def test_the_help_verb_is_the_help_flag(command):
+    assert output_of("help", *command) == output_of(*command, "--help")

@@ -40,7 +40,9 @@ def witnesses(selection: Selection) -> list[dict[str, Any]]:
         {
             "session": session.id,
             "harness": session.harness,
-            "entries": len(projection.events(ENTRY_KINDS, session.id)),
+            "entries": sum(
+                selection.workspace in (None, entry.workspace) for entry in projection.events(ENTRY_KINDS, session.id)
+            ),
             **call_counts(selection.store, session.id),
         }
         for session in selection.sessions()

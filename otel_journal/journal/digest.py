@@ -81,11 +81,10 @@ def _facts(projection: Projection, entry: Entry, level: str) -> Iterator[tuple[s
             act = store.event(source)
             if act is None or not _is_open(act, level):
                 yield label, "the details are withheld" if act else "the details were purged"
-            else:
-                yield (
-                    label,
-                    markdown(act.data.get("reason", "not said") if act.kind == "retraction" else f"see {source}"),
-                )
+            elif act.kind != "retraction":
+                yield label, markdown(f"see {source}")
+            elif "reason" in act.data or action != "check":  # "Checked: yes" has said the rest.
+                yield label, markdown(act.data.get("reason", "not said"))
     if entry.outcome == "invalidated" and event.id not in projection.acts("invalidate"):
         yield "Why invalidated", "it rests on an entry that was invalidated"
     for evidence in projection.evidence(event):
