@@ -109,9 +109,7 @@ def main():
     for profile in ("decisions", "content"):
         policy = OtlpPolicy(compiled, profile, Pseudonyms(b"a key"))
         for title, requests in templates.items():
-            batches = [
-                (type(request), varied(request, copy)) for copy in range(ROUNDS) for request in requests
-            ]
+            batches = [(type(request), varied(request, copy)) for copy in range(ROUNDS) for request in requests]
             bare_time = policy_time = 0.0
             for number, (request_class, data) in enumerate(batches):
                 start = time.process_time()

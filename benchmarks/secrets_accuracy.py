@@ -40,9 +40,7 @@ def main():
 
     harmless = [text for seed in SEEDS for text in harmless_cases(seed=seed)]
     alarms = sum(bool(redactor.redact(text)[1]) for text in harmless)
-    print(
-        f"false alarms, known templates: {alarms / len(harmless):.2%} of {len(harmless)} (target: at most 1%)"
-    )
+    print(f"false alarms, known templates: {alarms / len(harmless):.2%} of {len(harmless)} (target: at most 1%)")
 
     patterns = [re2.compile(rule["pattern"].encode()) for rule in default_rules()]
     one_by_one = cpu_seconds(lambda text: [each.search(text.encode()) for each in patterns], ORDINARY * 20)

@@ -31,9 +31,7 @@ def main() -> int:
         found += bool(result.mutation) and row["mutation"]
         judged += row["effect"] is not None
         right += result.effect == row["effect"]
-        hidden += result.effect == "read_only" and (
-            row["mutation"] or row["effect"] in ("write", "destructive")
-        )
+        hidden += result.effect == "read_only" and (row["mutation"] or row["effect"] in ("write", "destructive"))
         if bool(result.mutation) != row["mutation"] or row["effect"] not in (None, result.effect):
             print(f"miss: {json.dumps(row)} gave {result.effect}, {result.mutation}", file=sys.stderr)
     print(f"false mutation alarms: {alarms}/{len(rows) - mutations}, target 0")

@@ -16,9 +16,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--http", default="127.0.0.1:4318", metavar="HOST:PORT", help="Listen for OTLP/HTTP.")
 @click.option("--grpc", metavar="HOST:PORT", help="Listen for OTLP/gRPC too.")
 @click.option("--forward", metavar="URL", help="The OTLP backend's base URL.")
-@click.option(
-    "--file", type=click.Path(dir_okay=False, path_type=Path), help="Or append OTLP JSON lines here."
-)
+@click.option("--file", type=click.Path(dir_okay=False, path_type=Path), help="Or append OTLP JSON lines here.")
 @click.option("--profile", type=click.Choice(PROFILES), default="decisions", help="What may pass.")
 @click.option("--policy", "policy_file", type=_FILE, help="The team's policy file.")
 @click.option(
@@ -80,9 +78,7 @@ def collector(
 
     upstream: Target | Path
     if forward and not file:
-        headers = _headers(
-            [*(read_list(forward_header_file) if forward_header_file else ()), *forward_header]
-        )
+        headers = _headers([*(read_list(forward_header_file) if forward_header_file else ()), *forward_header])
         upstream = Target(forward, forward_protocol, headers, forward_ca, forward_proxy, forward_timeout)
     elif file and not forward:
         upstream = file

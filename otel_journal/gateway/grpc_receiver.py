@@ -31,9 +31,7 @@ def serve_grpc(pipeline: Pipeline, address: Address, grace: float) -> Iterator[i
         ("grpc.so_reuseport", 0),
     ]
     with ThreadPoolExecutor(settings.max_in_flight + _THREADS_FOR_REFUSALS, "gateway-grpc") as workers:
-        server = grpc.server(
-            workers, [_service(pipeline, each) for each in SIGNALS.values()], options=options
-        )
+        server = grpc.server(workers, [_service(pipeline, each) for each in SIGNALS.values()], options=options)
         try:
             if settings.tls_cert and settings.tls_key:
                 pair = settings.tls_key.read_bytes(), settings.tls_cert.read_bytes()
@@ -58,12 +56,8 @@ def _service(pipeline: Pipeline, signal: Signal) -> grpc.GenericRpcHandler:
     return grpc.method_handlers_generic_handler(service, {method: handler})
 
 
-def _export(
-    pipeline: Pipeline, signal: Signal, messages: Iterator[bytes], call: grpc.ServicerContext
-) -> bytes:
-    authorization = next(
-        (str(value) for key, value in call.invocation_metadata() if key == "authorization"), ""
-    )
+def _export(pipeline: Pipeline, signal: Signal, messages: Iterator[bytes], call: grpc.ServicerContext) -> bytes:
+    authorization = next((str(value) for key, value in call.invocation_metadata() if key == "authorization"), "")
     try:
         with pipeline.admit(signal, authorization):
             body = _read(messages, call, pipeline.settings.upload_timeout)

@@ -33,14 +33,10 @@ _IDLE_SECONDS = 120
 
 
 @contextmanager
-def serve_http(
-    pipeline: Pipeline, address: Address, tls: ssl.SSLContext | None, grace: float
-) -> Iterator[int]:
+def serve_http(pipeline: Pipeline, address: Address, tls: ssl.SSLContext | None, grace: float) -> Iterator[int]:
     """Serves on a thread, and gives the port. On exit, requests in progress get `grace` seconds."""
     try:
-        listener = socket.create_server(
-            address, family=socket.AF_INET6 if address.is_ipv6 else socket.AF_INET
-        )
+        listener = socket.create_server(address, family=socket.AF_INET6 if address.is_ipv6 else socket.AF_INET)
     except OSError as error:
         raise JournalError(f"Cannot listen on {address}: {os.strerror(error.errno or 0)}.") from None
     with listener, ThreadPoolExecutor(pipeline.settings.max_in_flight, "gateway-http") as workers:

@@ -66,9 +66,7 @@ class Pipeline:
 
     def _authenticate(self, authorization: str) -> None:
         scheme, _, token = authorization.partition(" ")
-        if self._token_digests and not (
-            scheme.lower() == "bearer" and _digest(token.strip()) in self._token_digests
-        ):
+        if self._token_digests and not (scheme.lower() == "bearer" and _digest(token.strip()) in self._token_digests):
             raise Refusal(Reason.UNAUTHENTICATED)
 
     def _forward(self, signal: Signal, request: Message) -> int:

@@ -69,8 +69,7 @@ class Settings:
     def __post_init__(self) -> None:
         if self.pseudonym_key is not None and len(self.pseudonym_key) < MIN_KEY_BYTES:
             raise JournalError(
-                f"The pseudonym key must be at least {MIN_KEY_BYTES} bytes long. "
-                "Make one with `openssl rand -hex 32`."
+                f"The pseudonym key must be at least {MIN_KEY_BYTES} bytes long. Make one with `openssl rand -hex 32`."
             )
         if not all(_TOKEN.fullmatch(token) for token in self.tokens):
             raise JournalError("A token must be printable ASCII, with no spaces, and not empty.")

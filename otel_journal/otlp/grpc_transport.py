@@ -52,9 +52,7 @@ class GrpcTransport:
         sent = signal.count(request)
         export: grpc.UnaryUnaryMultiCallable[bytes, bytes] = self._channel.unary_unary(signal.grpc_method)
         try:
-            content = export(
-                request.SerializeToString(), timeout=self._target.timeout, metadata=self._metadata
-            )
+            content = export(request.SerializeToString(), timeout=self._target.timeout, metadata=self._metadata)
             return acknowledged(signal.rejected(signal.response_class.FromString(content)), sent)
         except DecodeError:
             return Reply(Verdict.HELD, cause="gRPC: the reply is not OTLP")

@@ -115,9 +115,7 @@ def _judge(signal: Signal, sent: int, response: aiohttp.ClientResponse, content:
 
     if 200 <= status < 300:
         answer = _read_acknowledgement(signal, response.content_type, content)
-        return (
-            held("the reply is not OTLP") if answer is None else acknowledged(signal.rejected(answer), sent)
-        )
+        return held("the reply is not OTLP") if answer is None else acknowledged(signal.rejected(answer), sent)
     if status == 413:
         return Reply(Verdict.TOO_LARGE, cause="HTTP 413: request too large")
     if status in _HELD:

@@ -10,9 +10,7 @@ from otel_journal.analysis.shell import EFFECTS, Analyzer
 from otel_journal.schema.programs import program_table
 
 analyze = Analyzer().analyze
-CASES = [
-    json.loads(line) for line in Path(__file__).with_name("test_shell_cases.jsonl").read_text().splitlines()
-]
+CASES = [json.loads(line) for line in Path(__file__).with_name("test_shell_cases.jsonl").read_text().splitlines()]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["command"])
@@ -70,9 +68,7 @@ def test_users_extend_the_tables_without_their_names_becoming_metadata():
     assert custom("k set env d/a A=1").mutation == "k set env"
 
 
-@pytest.mark.parametrize(
-    "entry", [3, "", "explode", "like: nothing", "like: acme", "reads: some", "inspect:"]
-)
+@pytest.mark.parametrize("entry", [3, "", "explode", "like: nothing", "like: acme", "reads: some", "inspect:"])
 def test_a_bad_entry_is_named(entry):
     with pytest.raises(ValueError, match=r"shell\.programs\.acme"):
         Analyzer({"programs": {"acme": entry}})
@@ -115,9 +111,7 @@ def test_any_text_gives_only_table_words():
     ]
     words = [word for case in CASES for word in case["command"].split()]
     for _ in range(5000):
-        parts = [
-            rng.choice(rng.choice([pieces, words, words])) + rng.choice(["", " ", " "]) for _ in range(8)
-        ]
+        parts = [rng.choice(rng.choice([pieces, words, words])) + rng.choice(["", " ", " "]) for _ in range(8)]
         result = analyze(rng.choice(list(table["programs"])) + " " + "".join(parts))
         assert result.effect in EFFECTS
         assert result.operation in table["operations"]

@@ -14,9 +14,7 @@ SCRIPT = [
     Shell(f"echo {made_up_token()} {EMAIL} marker-command"),
     Shell("exit 3"),
     Subagent("Look around", [Shell("ls -a"), "Nothing there."]),
-    Shell(
-        f"otel-journal record --kind decision --chosen 'Use cents, says {EMAIL}' --anchor tool_use:last:Bash"
-    ),
+    Shell(f"otel-journal record --kind decision --chosen 'Use cents, says {EMAIL}' --anchor tool_use:last:Bash"),
     Shell("otel-journal record --kind finding --claim marker-private --disclosure private"),
     "Done.",
 ]

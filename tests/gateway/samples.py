@@ -39,9 +39,7 @@ UNKNOWN = record("canary.event", {"canary.key": "canary"})
 
 
 def logs(*records):
-    return LOGS.request_class(
-        resource_logs=[{"resource": resource(), "scope_logs": [{"log_records": records}]}]
-    )
+    return LOGS.request_class(resource_logs=[{"resource": resource(), "scope_logs": [{"log_records": records}]}])
 
 
 class Response(NamedTuple):

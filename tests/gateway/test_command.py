@@ -89,9 +89,7 @@ def test_a_bad_start_is_explained(tmp_path, monkeypatch, arguments, environment,
     (tmp_path / "junk").write_text("canary")
     (tmp_path / "blank").write_text("\n# none yet\n")
     environment = {KEY: None, TOKEN: None, "GRPC_VERBOSITY": "NONE"} | environment
-    result = CliRunner().invoke(
-        main, ["collector", "--http", "127.0.0.1:0", *arguments.split()], env=environment
-    )
+    result = CliRunner().invoke(main, ["collector", "--http", "127.0.0.1:0", *arguments.split()], env=environment)
     assert result.exit_code == code
     assert message in result.output
     assert "canary" not in result.output

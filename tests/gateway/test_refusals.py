@@ -62,9 +62,7 @@ BAD_REQUESTS = {
 def test_a_bad_request_is_refused_with_its_cause(start, sink, body, headers, status, cause):
     gateway = start(max_request_bytes=100_000, max_records=100, grpc=None)
     response = fetch(gateway.url, "/v1/logs", body, headers)
-    message = (
-        json.loads(response.body)["message"] if headers is JSON else Status.FromString(response.body).message
-    )
+    message = json.loads(response.body)["message"] if headers is JSON else Status.FromString(response.body).message
     assert response.status == status
     assert cause in message
     assert "canary" not in message
@@ -72,9 +70,7 @@ def test_a_bad_request_is_refused_with_its_cause(start, sink, body, headers, sta
     assert fetch(gateway.url, "/v1/logs", GOOD).status == 200
 
 
-@pytest.mark.parametrize(
-    ("opening", "item", "headers"), [(b"", b"\n\0", {}), (b'{"resourceLogs":[', b"{},", JSON)]
-)
+@pytest.mark.parametrize(("opening", "item", "headers"), [(b"", b"\n\0", {}), (b'{"resourceLogs":[', b"{},", JSON)])
 def test_millions_of_empty_items_are_refused_unparsed(start, opening, item, headers):
     response = fetch(start(grpc=None).url, "/v1/logs", opening + item * 3_000_000, headers)
     assert response.status == 413
@@ -108,8 +104,7 @@ def test_an_upload_that_stalls_gives_its_place_back(start):
     gateway = start(max_in_flight=1, upload_timeout=0.3)
     with connect(gateway) as connection:
         connection.sendall(
-            b"POST /v1/logs HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n"
-            b"Content-Length: 9\r\n\r\n{"
+            b"POST /v1/logs HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: 9\r\n\r\n{"
         )
         assert connection.recv(100).startswith(b"HTTP/1.1 503")
     assert fetch(gateway.url, "/v1/logs", GOOD).status == 200
@@ -140,9 +135,7 @@ def test_a_policy_that_fails_lets_nothing_through_and_logs_no_value(start, sink,
     assert "canary" not in caplog.text
 
 
-@pytest.mark.parametrize(
-    "authorization", [None, "", "Bearer", "Bearer three", "Bearer on", "Basic one", "one"]
-)
+@pytest.mark.parametrize("authorization", [None, "", "Bearer", "Bearer three", "Bearer on", "Basic one", "one"])
 def test_a_sender_without_a_token_keeps_its_data(start, sink, send, authorization):
     headers = {} if authorization is None else {"Authorization": authorization}
     reply = send(start(tokens=["one", "two"]), logs(CALL), headers=headers)

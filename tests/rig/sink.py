@@ -168,9 +168,7 @@ class Sink:
         authority.cert_pem.write_to_path(self.ca_file)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self._certificate.configure_cert(context)
-        self._http.socket = context.wrap_socket(
-            self._http.socket, server_side=True, do_handshake_on_connect=False
-        )
+        self._http.socket = context.wrap_socket(self._http.socket, server_side=True, do_handshake_on_connect=False)
 
     def _start_grpc(self):
         import grpc
@@ -179,9 +177,7 @@ class Sink:
         for signal in SIGNALS.values():
             _, service, method = signal.grpc_method.split("/")
             handler = grpc.unary_unary_rpc_method_handler(partial(self._export, signal))
-            server.add_generic_rpc_handlers(
-                [grpc.method_handlers_generic_handler(service, {method: handler})]
-            )
+            server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, {method: handler})])
         address = f"127.0.0.1:{self._grpc_port}"
         if self.ca_file:
             pair = (self._certificate.private_key_pem.bytes(), self._certificate.cert_chain_pems[0].bytes())
@@ -344,10 +340,7 @@ def flat_spans(request):
             "status": ("unset", "ok", "error")[span.status.code],
             "status_message": span.status.message,
             "links": [{**_ids(link), "attributes": plain_attributes(link.attributes)} for link in span.links],
-            "events": [
-                {"name": event.name, "attributes": plain_attributes(event.attributes)}
-                for event in span.events
-            ],
+            "events": [{"name": event.name, "attributes": plain_attributes(event.attributes)} for event in span.events],
             **_ids(span),
             **_common(resource, scope, span),
         }

@@ -62,10 +62,7 @@ def test_an_added_attribute_passes_only_where_it_was_added(policy_file):
     sent = {"ticket": "SHOP-7", "team.name": "search"}
     codex = passed(policy_file, "our_wrapper", "codex.user_prompt", sent, {"team.name": "shop"})
     assert (codex["service.name"], codex["ticket"], codex["team.name"]) == ("our_wrapper", "SHOP-7", "shop")
-    assert (
-        not sent.keys()
-        & passed(policy_file, "claude-code", "user_prompt", sent, {"team.name": "other"}).keys()
-    )
+    assert not sent.keys() & passed(policy_file, "claude-code", "user_prompt", sent, {"team.name": "other"}).keys()
 
 
 def test_added_rules_and_enum_values_apply_to_otlp(policy_file):
