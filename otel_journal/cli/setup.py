@@ -135,17 +135,20 @@ def uninstall(harness: str | None, dry_run: bool) -> None:
         click.echo("The hook is not installed. Nothing changed.")
     elif (root := Root()).path.exists():
         click.echo(f"The journal and config.toml stay in {root.path}. Delete that folder to remove them too.")
-        if "[export" in read_text(root.config):
+        if re.search(r"(?m)^\s*(export\.)?(collector|endpoint)\s*=", read_text(root.config)):
             click.echo("Until you delete [export] from config.toml, what `record` writes is still sent.")
 
 
 @click.command()
 @click.argument("harness", type=_HARNESS, required=False)
+@click.option("--recover", is_flag=True, help="If the journal is damaged, start a new one from what can be read.")
 @json_option
-def doctor(harness: str | None, as_json: bool) -> None:
+def doctor(harness: str | None, recover: bool, as_json: bool) -> None:
     """Check the path from hook to backend. Exits 1 if there is a fault, and names its fix."""
     from otel_journal.setup.doctor import diagnose
 
+    if recover:
+        click.echo(_recover(Root()), err=True)
     checks = []
     for check in diagnose(Root(), [HARNESSES[harness]] if harness else []):
         checks.append({"ok": not check.fix, **check._asdict()})
@@ -158,6 +161,19 @@ def doctor(harness: str | None, as_json: bool) -> None:
     if as_json:
         echo_json({"ok": healthy, "checks": checks})
     raise SystemExit(0 if healthy else 1)
+
+
+def _recover(root: Root) -> str:
+    from otel_journal.setup.recovery import is_damaged, recover
+
+    if not is_damaged(root):
+        return "The journal is not damaged. Nothing changed."
+    folder, saved = recover(root)
+    return (
+        f"Saved {count(saved, 'event')}. `otel-journal import` refills the rest from the transcripts, but entries that "
+        f"could not be read are lost.\nRecords that were unsent leave only with `flush --since`.\n"
+        f"The damaged file is in {folder}. `compact` does not reach there: delete it when you no longer need it."
+    )
 
 
 # A usage error would exit 2, which blocks the agent's call: so it takes any arguments.

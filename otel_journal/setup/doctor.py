@@ -53,9 +53,8 @@ def diagnose(root: Root, harnesses: list[Harness]) -> Iterator[Check]:
         yield Check("journal", str(error), f"Make {root.path} yours and writable, and see that its disk has room.")
     except sqlite3.DatabaseError as error:
         fix = (
-            "It is never overwritten. Move journal.db, and any journal.db-wal and journal.db-shm, to another folder. "
-            "There, `sqlite3 journal.db .recover > saved.sql` saves what can be read. A new journal starts by itself, "
-            f"and `otel-journal import` refills it from the transcripts. {_meanwhile(root)}"
+            "Run `otel-journal doctor --recover`. It moves this file aside unchanged, and starts a new journal with "
+            f"the events that can still be read. {_meanwhile(root)}"
         )
         yield Check("journal", f"{root.database} is damaged: {error}", fix)
 

@@ -133,5 +133,5 @@ def test_doctor_names_the_fix_for_each_fault_in_the_hook(home, settings):
 def test_doctor_says_how_to_recover_a_damaged_journal_and_leaves_it_be(home):
     home.root.create()
     home.root.database.write_bytes(b"not a database " * 500)
-    assert ".recover" in faults(home)
+    assert "doctor --recover" in faults(home)
     assert home.root.database.read_bytes() == b"not a database " * 500

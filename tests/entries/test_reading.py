@@ -67,7 +67,9 @@ def test_constraints_expire_and_bear_on_whole_words(cli):
 def test_follow_tails_a_live_session(home):
     home.drop(prompt("First"))
     command = [home.python, "-m", "otel_journal", "show", "--follow", "--json", "--session", "last"]
-    with subprocess.Popen(command, cwd=home.project, env=home.env, stdout=subprocess.PIPE, text=True) as follower:
+    # A test run that is a background job ignores SIGINT, and its children would too.
+    options = {"cwd": home.project, "env": home.env, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as follower:
         try:
             assert json.loads(follower.stdout.readline())["data"]["text"] == "First"
             home.drop(prompt("Not this", session_id="s2"), prompt("Second", "t2"))

@@ -97,12 +97,32 @@ def test_a_damaged_database_is_never_overwritten_and_its_inbox_waits(home, sink,
     play(home, "s1", 0)
     wait_for(lambda: home.root.worker_error.exists() and not home.worker_pid())
     assert "doctor" in home.run("flush", code=1).stderr
-    assert "Move journal.db" in home.run("doctor", code=1).stdout
+    assert "doctor --recover" in home.run("doctor", code=1).stdout
     assert home.root.database.read_bytes() == damaged
 
-    home.root.database.rename(home.path / "damaged.db")
+    assert "Saved 0 events" in home.run("doctor", "--recover", code=None).stderr
+    assert [path.read_bytes() for path in home.root.path.glob("damaged-*/journal.db")] == [damaged]
     home.run("flush")
     assert_all_arrived(home, sink, [("s1", 0)])
+
+
+@pytest.mark.parametrize("harm", ["overwritten", "cut short"])
+def test_recovery_keeps_what_can_be_read_and_revives_nothing(home, harm):
+    for id in ("kept", "buried"):
+        home.run("record", "--kind", "finding", "--claim", f"To be {id}", "--id", id)
+    home.run("tombstone", "buried", "--reason", "A name")
+    home.drop(*(prompt(f"Prompt {number:03} " + "x " * 100, f"t{number}") for number in range(200)))
+    home.events()
+    assert "not damaged" in home.run("doctor", "--recover", code=None).stderr
+    good = home.root.database.read_bytes()
+    page = good.rindex(b"Prompt 100") // 4096 * 4096
+    home.root.database.write_bytes(good[:page] + (b"\xa5" * 4096 + good[page + 4096 :]) * (harm == "overwritten"))
+
+    home.run("doctor", "--recover", code=None)
+    turns = {event.turn for event in home.events("prompt")}
+    assert ("t0" in turns, "t100" in turns, "t199" in turns) == (True, False, harm == "overwritten")
+    assert [entry.id for entry in home.events("finding")] == ["kept"]
+    assert home.json("coverage")["voidReasons"] == {"damaged_journal": 1}
 
 
 def test_events_of_a_clock_that_was_set_back_are_sent(home, sink, sending):
