@@ -5,6 +5,7 @@ import shutil
 import stat
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -15,6 +16,7 @@ from otel_journal.hook import MAX_PAYLOAD_BYTES
 from otel_journal.root import Root
 from otel_journal.setup.hook_settings import HookCommand
 from otel_journal.worker import inbox
+from otel_journal.worker.ingest import PROBE_EVENT
 from tests.rig.home import CHECKOUT, bash, made_up_token, prompt, stop, wait_for
 
 # With this for Python, whatever reaches the inbox is the shell's work.
@@ -211,3 +213,12 @@ def test_the_inbox_is_as_small_and_private_after_a_backlog_as_before(home):
     status = home.root.inbox.stat()
     assert status.st_size <= 64 * 1024
     assert stat.S_IMODE(status.st_mode) == 0o700
+
+
+def test_the_worker_stays_for_the_draft_of_a_killed_hook(home):
+    home.root.create()
+    almost_abandoned = time.time_ns() - (inbox.DRAFT_SECONDS - 4) * 10**9
+    (home.root.inbox / f".{almost_abandoned:020d}.claude-code.1.").write_text(f'{{"prompt": "{made_up_token()}')
+    home.hook({"hook_event_name": PROBE_EVENT})
+    wait_for(lambda: not list(home.root.inbox.iterdir()), 30)
+    assert [void.data["reason"] for void in home.events("void")] == ["not_json"]

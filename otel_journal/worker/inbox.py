@@ -12,7 +12,7 @@ from otel_journal.root import Root
 MAX_BYTES = 512 * 1024 * 1024
 MAX_AGE_SECONDS = 3 * 24 * 3600
 # A hook that was killed while it wrote leaves a draft.
-_DRAFT_SECONDS = 120
+DRAFT_SECONDS = 120
 # hook.sh can't afford to rename its draft, and makes an empty file with this ending beside it.
 _DONE = "done"
 _LARGE_FOLDER_BYTES = 64 * 1024
@@ -34,15 +34,23 @@ class Item(NamedTuple):
 
 def waiting(root: Root) -> list[str]:
     """The names of finished files, oldest first."""
-    try:
-        names = os.listdir(root.inbox)
-    except FileNotFoundError:
-        return []
-    abandoned = f".{time.time_ns() - _DRAFT_SECONDS * 10**9:020d}"
+    names = _names(root)
+    abandoned = f".{time.time_ns() - DRAFT_SECONDS * 10**9:020d}"
     finished = {
         name.removesuffix(_DONE) for name in names if name[0] != "." or name < abandoned or name.endswith(_DONE)
     }
     return sorted(filter(_NAME.fullmatch, finished), key=lambda name: name.lstrip("."))
+
+
+def has_drafts(root: Root) -> bool:
+    return any(name[0] == "." and _NAME.fullmatch(name) for name in _names(root))
+
+
+def _names(root: Root) -> list[str]:
+    try:
+        return os.listdir(root.inbox)
+    except FileNotFoundError:
+        return []
 
 
 def item(root: Root, name: str) -> Item:

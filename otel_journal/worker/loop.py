@@ -78,7 +78,8 @@ def _policy_stamp(config: Config) -> int | None:
 
 
 def _patience(store: Store, unsent: bool) -> float:
-    if unsent or store.value("SELECT 1 FROM unsettled"):
+    # A killed hook's draft is unredacted, and no later hook may come to start a worker for it.
+    if unsent or store.value("SELECT 1 FROM unsettled") or inbox.has_drafts(store.root):
         return _UNSENT_SECONDS
     return _OPEN_SPAN_SECONDS if store.value("SELECT 1 FROM spans WHERE open") else 0
 
