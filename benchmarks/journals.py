@@ -8,7 +8,8 @@ alternate between `WORKSPACE` and 19 others, and the newest is in `WORKSPACE`.
 import json
 import time
 
-from otel_journal.journal.events import CLI, HOOK, SECOND, TRANSCRIPT, derive_id, event_id
+from otel_journal.journal.event_ids import derive_id, event_id
+from otel_journal.journal.events import CLI, HOOK, SECOND, TRANSCRIPT
 from otel_journal.journal.store import EVENT_COLUMNS, Store
 from otel_journal.root import Root
 

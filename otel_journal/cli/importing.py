@@ -11,11 +11,12 @@ from typing import Any
 import click
 
 from otel_journal.cli.options import json_option
-from otel_journal.cli.terminal import count, echo_json, plain
+from otel_journal.cli.terminal import echo_json, plain
 from otel_journal.errors import JournalError
 from otel_journal.export.outbox import Outbox
 from otel_journal.export.settle import settle
 from otel_journal.harnesses import HARNESSES
+from otel_journal.report.wording import count
 from otel_journal.worker.intake import Intake
 from otel_journal.worker.opening import open_journal
 from otel_journal.worker.transcripts.importer import Importer, Summary

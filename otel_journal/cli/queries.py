@@ -7,7 +7,7 @@ import click
 
 from otel_journal.cli.reading import Reading, query
 from otel_journal.cli.table import Column, echo_line, echo_table
-from otel_journal.cli.terminal import count, duration, echo_json, local_time
+from otel_journal.cli.terminal import echo_json, local_time
 from otel_journal.cli.timeline import echo_turn, outcome_text, turn_json
 from otel_journal.journal.calls import OUTCOMES, Call
 from otel_journal.journal.events import Event, iso_time
@@ -20,6 +20,7 @@ from otel_journal.journal.queries.totals import (
     token_usage_by,
     tool_uses,
 )
+from otel_journal.report.wording import count, duration
 
 _TIME = Column("TIME", spare=1)
 _SESSION = Column("SESSION", spare=2)

@@ -12,7 +12,7 @@ from click.shell_completion import CompletionItem
 
 from otel_journal.caller import find_session, find_workspace
 from otel_journal.cli.options import Moment, json_option, workspace_option
-from otel_journal.cli.terminal import count, local_time, plain
+from otel_journal.cli.terminal import local_time, plain
 from otel_journal.errors import InvalidInput, JournalError
 from otel_journal.journal.queries.selection import (
     Selection,
@@ -22,6 +22,7 @@ from otel_journal.journal.queries.selection import (
     short_id,
 )
 from otel_journal.journal.store import Store
+from otel_journal.report.wording import count
 from otel_journal.root import Root
 from otel_journal.worker.opening import open_journal
 

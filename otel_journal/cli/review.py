@@ -8,7 +8,7 @@ import click
 from otel_journal.analysis.review import TITLES, Finding, review
 from otel_journal.cli.reading import Reading, query
 from otel_journal.cli.table import Column, echo_line, echo_paragraph, echo_table
-from otel_journal.cli.terminal import count, echo_json, local_time
+from otel_journal.cli.terminal import echo_json, local_time
 from otel_journal.cli.timeline import outcome_text
 from otel_journal.journal.events import Event, iso_time
 from otel_journal.journal.lookup import short_id
@@ -16,6 +16,7 @@ from otel_journal.journal.projection import ENTRY_KINDS
 from otel_journal.journal.queries.accounts import entries_from_other_sessions, entries_from_outside, live_accounts
 from otel_journal.journal.queries.selection import Session
 from otel_journal.journal.queries.session import SessionRecord, call_subject, load_session
+from otel_journal.report.wording import count
 
 _SHOWN_CALLS = 6
 _NEEDS_ENTRY = ("destructive_without_entry", "mutation_without_entry", "masked_failure")

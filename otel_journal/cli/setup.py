@@ -9,12 +9,13 @@ import click
 from otel_journal import hook as hook_script
 from otel_journal.cli.headers import header_option
 from otel_journal.cli.options import json_option
-from otel_journal.cli.terminal import count, echo_json, plain
+from otel_journal.cli.terminal import echo_json, plain
 from otel_journal.config import PROTOCOLS, Config, load_config, read_text, url_problem
 from otel_journal.errors import InvalidInput
 from otel_journal.export.outbox import Outbox
 from otel_journal.harnesses import HARNESSES
 from otel_journal.journal.store import Store
+from otel_journal.report.wording import count
 from otel_journal.root import Root
 from otel_journal.schema import PROFILES
 

@@ -5,13 +5,13 @@ from typing import Any
 import click
 
 from otel_journal.cli.table import Column, echo_line, echo_table
-from otel_journal.cli.terminal import duration, local_time
+from otel_journal.cli.terminal import local_time
 from otel_journal.journal.calls import Call
 from otel_journal.journal.events import Event, iso_time
 from otel_journal.journal.queries.selection import Session
-from otel_journal.journal.queries.session import SessionRecord, Turn
-from otel_journal.journal.queries.session import call_subject as call_subject
+from otel_journal.journal.queries.session import SessionRecord, Turn, call_subject
 from otel_journal.journal.queries.totals import outcome_counts, token_usage
+from otel_journal.report.wording import duration
 
 # Kind → the fields that say in a line what happened. Other kinds are part of a call or of the turn's heading.
 _STEPS = {

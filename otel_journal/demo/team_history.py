@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from otel_journal.demo.team_script import CALLS, CODEX_TOOLS, NOTES, SETUPS, SKILL_RUNS, Call, Setup
-from otel_journal.journal.events import CLI, HOOK, INFERRED, SECOND, TRANSCRIPT, Event, derive_id, event_id
+from otel_journal.journal.event_ids import derive_id, event_id
+from otel_journal.journal.events import CLI, HOOK, INFERRED, MILLISECOND, SECOND, TRANSCRIPT, Event
 
 _SEED = 7
-_MILLISECOND = SECOND // 1000
 _HOUR = 3600 * SECOND
 _WORKING_HOURS = range(8, 18)
 _BOTH = HOOK | TRANSCRIPT
@@ -173,7 +173,7 @@ class _Author:
     def _add(
         self, kind: str, data: dict[str, Any], witnesses: int = _BOTH, key: str | None = None, wait_ms: int = 150
     ) -> Event:
-        self._time += wait_ms * _MILLISECOND
+        self._time += wait_ms * MILLISECOND
         id = event_id(kind, self._session.id, key) if key else self._id()
         data = {name: value for name, value in data.items() if value is not None}
         event = Event(id, kind, self._time, witnesses, self._setup.harness, self._session.id, self._turn, data=data)

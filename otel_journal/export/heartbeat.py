@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable
 
 from otel_journal.export.outbox import Outbox
-from otel_journal.journal.events import DIRECT, HOOK, SECOND, Event, derive_id
+from otel_journal.journal.event_ids import derive_id
+from otel_journal.journal.events import DIRECT, HOOK, SECOND, Event
 from otel_journal.journal.store import EVENT_COLUMNS
 from otel_journal.journal.witnesses import call_counts, harness_version
 

@@ -8,7 +8,8 @@ from functools import cache
 from otel_journal.export.heartbeat import heartbeat_after, journal_health
 from otel_journal.export.outbox import Outbox
 from otel_journal.export.tree import Span, Tree
-from otel_journal.journal.events import HOOK, RESULT_KINDS, SECOND, TRANSCRIPT, Event
+from otel_journal.journal.event_ids import RESULT_KINDS
+from otel_journal.journal.events import HOOK, SECOND, TRANSCRIPT, Event
 from otel_journal.journal.store import EVENT_COLUMNS, Store, event_from_row
 from otel_journal.journal.writer import SETTLE_TIME
 

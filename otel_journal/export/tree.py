@@ -3,7 +3,8 @@
 from dataclasses import dataclass, fields
 from operator import attrgetter
 
-from otel_journal.journal.events import CLI, RESULT_KINDS, Event, derive_id
+from otel_journal.journal.event_ids import RESULT_KINDS, derive_id
+from otel_journal.journal.events import CLI, Event
 from otel_journal.journal.store import Store
 
 # These show that their turn or subagent did run. Others can bear the id of a turn that never was, as /model does.

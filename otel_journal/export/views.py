@@ -6,12 +6,12 @@ from typing import Any
 
 from otel_journal.export.settle import ending
 from otel_journal.export.tree import Span
-from otel_journal.journal.events import CLI, RESULT_KINDS, SECOND, Event, derive_id
+from otel_journal.journal.event_ids import RESULT_KINDS, derive_id
+from otel_journal.journal.events import CLI, MILLISECOND, Event
 from otel_journal.journal.lookup import is_private
 from otel_journal.journal.projection import Projection
 from otel_journal.journal.store import Store
 
-_MILLISECOND = SECOND // 1000
 _AMENDED = ("outcome", "exitCode", "errorType", "fingerprint", "error")
 _RETRACTIONS = {"supersedes": "supersede", "invalidates": "invalidate"}
 
@@ -50,7 +50,7 @@ def span_event(store: Store, span: Span) -> Event | None:
             return None
         if span.kind == "entry":
             return replace(event, kind="entry", data=_entry_data(store, event) | {"entryKind": event.kind})
-        return replace(event, kind="chat", time=span.last - max(0, event.data.get("durationMs", 0)) * _MILLISECOND)
+        return replace(event, kind="chat", time=span.last - max(0, event.data.get("durationMs", 0)) * MILLISECOND)
     start_kind = {"tool": "tool_call", "turn": "prompt", "subagent": "subagent_start"}[span.kind]
     start, end = store.related(start_kind, span.session, span.key), ending(store, span)
     if span.kind == "tool":
@@ -72,7 +72,7 @@ def cited_ids(entry: Event) -> list[str]:
 def _call_data(call: Event | None, result: Event | None) -> dict[str, Any]:
     data: dict[str, Any] = {"outcome": "unknown"}
     if call and result:
-        data["durationMs"] = max(0, result.time - call.time) // _MILLISECOND
+        data["durationMs"] = max(0, result.time - call.time) // MILLISECOND
     return data | (call.data if call else {}) | (result.data if result else {})
 
 

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from otel_journal.errors import InvalidInput, JournalError
 from otel_journal.otlp.client import Target
-
-MIN_KEY_BYTES = 16
+from otel_journal.privacy.pseudonyms import MIN_KEY_BYTES
 
 _ADDRESS = re.compile(r"(?:(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[^:/\[\]]*)):)?(?P<port>[0-9]{1,5})")
 _TOKEN = re.compile(r"[!-~]+")

@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from otel_journal.journal.events import DIRECT, HOOK, Event, derive_id, event_id
+from otel_journal.journal.event_ids import derive_id, event_id
+from otel_journal.journal.events import DIRECT, HOOK, Event
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)

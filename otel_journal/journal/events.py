@@ -4,11 +4,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from otel_journal.journal.event_ids import RESULT_KINDS as RESULT_KINDS
-from otel_journal.journal.event_ids import derive_id as derive_id
-from otel_journal.journal.event_ids import event_id as event_id
-
 SECOND = 1_000_000_000
+MILLISECOND = SECOND // 1000
 
 # Witnesses, as bits. The channel sets them, never a flag.
 HOOK = 1
@@ -47,4 +44,4 @@ class Event:
 
 def iso_time(nanoseconds: int) -> str:
     moment = datetime.fromtimestamp(nanoseconds // SECOND, UTC)
-    return f"{moment:%Y-%m-%dT%H:%M:%S}.{nanoseconds // 1_000_000 % 1000:03d}Z"
+    return f"{moment:%Y-%m-%dT%H:%M:%S}.{nanoseconds // MILLISECOND % 1000:03d}Z"

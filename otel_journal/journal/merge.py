@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from otel_journal.journal.events import RESULT_KINDS, Event
+from otel_journal.journal.event_ids import RESULT_KINDS
+from otel_journal.journal.events import Event
 
 # Field → (rank, value). None as a value means "there is none", where absence means "not seen".
 Facts = dict[str, tuple[int, Any]]

@@ -11,7 +11,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from otel_journal.journal.calls import with_ending
-from otel_journal.journal.events import RESULT_KINDS, SECOND, Event
+from otel_journal.journal.event_ids import RESULT_KINDS
+from otel_journal.journal.events import SECOND, Event
 from otel_journal.journal.lookup import is_gone
 from otel_journal.journal.scopes import mentions
 from otel_journal.journal.store import Store

@@ -10,7 +10,8 @@ from contextlib import closing, contextmanager
 from typing import Any, Self
 
 from otel_journal.errors import JournalError
-from otel_journal.journal.events import Event, event_id
+from otel_journal.journal.event_ids import event_id
+from otel_journal.journal.events import Event
 from otel_journal.journal.migrations import MIGRATIONS
 from otel_journal.root import Root
 

@@ -9,7 +9,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from otel_journal.journal.events import CLI, HOOK, RESULT_KINDS, SECOND, Event
+from otel_journal.journal.event_ids import RESULT_KINDS
+from otel_journal.journal.events import CLI, HOOK, SECOND, Event
 from otel_journal.journal.merge import Facts, facts_of, kind_of, merge
 from otel_journal.journal.sessions import SessionTable
 from otel_journal.journal.store import EVENT_COLUMNS, Store, event_from_row

@@ -9,10 +9,10 @@ from typing import Protocol, Self
 
 from google.protobuf.message import Message
 
-from otel_journal.otlp.delivery import PROTOCOLS, Reply, Target, Verdict
+from otel_journal.otlp.delivery import Reply, Target, Verdict
 from otel_journal.otlp.signals import Signal
 
-__all__ = ["PROTOCOLS", "Client", "Reply", "Target", "Verdict"]
+__all__ = ["Client", "Reply", "Target", "Verdict"]
 
 
 class _Transport(Protocol):

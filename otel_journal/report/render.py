@@ -11,9 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from otel_journal import __version__
+from otel_journal.journal.events import MILLISECOND
 from otel_journal.report.chart import INPUT_PARTS
 from otel_journal.report.lens import Lens
-from otel_journal.report.rows import MILLISECOND
 from otel_journal.report.wording import count, duration
 
 # Characters that don't show or that reorder text, but for tabs and line ends.

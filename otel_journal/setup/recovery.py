@@ -8,7 +8,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from otel_journal.journal.events import CLI, DIRECT, derive_id
+from otel_journal.journal.event_ids import derive_id
+from otel_journal.journal.events import CLI, DIRECT
 from otel_journal.journal.store import EVENT_COLUMNS, Store
 from otel_journal.root import Root
 

@@ -10,7 +10,8 @@ from otel_journal.errors import InvalidInput
 from otel_journal.harnesses import HARNESSES
 from otel_journal.harnesses.base import Payload
 from otel_journal.hook import MAX_PAYLOAD_BYTES
-from otel_journal.journal.events import HOOK, Event, derive_id
+from otel_journal.journal.event_ids import derive_id
+from otel_journal.journal.events import HOOK, Event
 from otel_journal.journal.places import chosen_workspace
 from otel_journal.worker import inbox
 from otel_journal.worker.intake import Intake

@@ -2,7 +2,8 @@ import time
 
 from otel_journal.export.outbox import Outbox
 from otel_journal.export.settle import settle
-from otel_journal.journal.events import HOOK, TRANSCRIPT, Event, event_id
+from otel_journal.journal.event_ids import event_id
+from otel_journal.journal.events import HOOK, TRANSCRIPT, Event
 from otel_journal.worker.opening import open_journal
 
 

@@ -5,7 +5,8 @@ import subprocess
 import time
 
 from otel_journal.journal import store as store_module
-from otel_journal.journal.events import HOOK, SECOND, TRANSCRIPT, Event, event_id
+from otel_journal.journal.event_ids import event_id
+from otel_journal.journal.events import HOOK, SECOND, TRANSCRIPT, Event
 from otel_journal.worker.opening import open_journal
 from tests.rig.home import bash, prompt
 

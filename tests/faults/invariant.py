@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from otel_journal.journal.events import event_id
+from otel_journal.journal.event_ids import event_id
 from otel_journal.worker import inbox
 from tests.rig.home import bash, made_up_token, prompt, stop
 

@@ -4,7 +4,8 @@ import itertools
 from datetime import UTC, datetime
 
 from otel_journal.config import load_config
-from otel_journal.journal.events import CLI, HOOK, SECOND, TRANSCRIPT, Event, derive_id, event_id
+from otel_journal.journal.event_ids import derive_id, event_id
+from otel_journal.journal.events import CLI, HOOK, SECOND, TRANSCRIPT, Event
 from otel_journal.journal.store import Store
 from otel_journal.worker.intake import Intake
 

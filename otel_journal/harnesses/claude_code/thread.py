@@ -6,7 +6,8 @@ from typing import Any
 from otel_journal.harnesses.base import as_dict, as_text, as_time, remember
 from otel_journal.harnesses.claude_code import tools
 from otel_journal.harnesses.claude_code.files import SIDE_CALLS
-from otel_journal.journal.events import INFERRED, REPORTED, TRANSCRIPT, Event, derive_id, event_id
+from otel_journal.journal.event_ids import derive_id, event_id
+from otel_journal.journal.events import INFERRED, REPORTED, TRANSCRIPT, Event
 
 NAME = "claude-code"
 

@@ -7,7 +7,8 @@ from typing import Any
 from otel_journal.harnesses.base import as_count, as_dict, as_list, as_text, remember
 from otel_journal.harnesses.claude_code import tools
 from otel_journal.harnesses.claude_code.thread import Thread, as_name
-from otel_journal.journal.events import INFERRED, REPORTED, SECOND, Event, derive_id
+from otel_journal.journal.event_ids import derive_id
+from otel_journal.journal.events import INFERRED, REPORTED, SECOND, Event
 
 _MODEL = re.compile(r"[\w.:@/\[\]-]{1,128}", re.ASCII)
 _LONGEST_REQUEST = 3600 * SECOND

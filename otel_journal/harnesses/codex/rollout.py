@@ -8,10 +8,10 @@ from otel_journal.harnesses.base import Payload, as_count, as_dict, as_text, as_
 from otel_journal.harnesses.codex import tools
 from otel_journal.harnesses.codex.rollout_calls import Calls
 from otel_journal.harnesses.codex.thread import Thread, response_event_id
-from otel_journal.journal.events import SECOND, Event, derive_id
+from otel_journal.journal.event_ids import derive_id
+from otel_journal.journal.events import MILLISECOND, SECOND, Event
 
 _Handler = Callable[[dict[str, Any]], Iterable[Event]]
-_MILLISECOND = SECOND // 1000
 
 
 def history(home: Path) -> Iterator[Path]:
@@ -264,7 +264,7 @@ class RolloutReader:
         data |= {"model": data.get("model") or state.get("model"), "provider": "openai"}
         # No line marks the request: it goes out when its last input is written.
         if 0 < state.get("asked", 0) < time:
-            data["durationMs"] = (time - state["asked"]) // _MILLISECOND
+            data["durationMs"] = (time - state["asked"]) // MILLISECOND
         state["asked"] = time
         return self._event("model_response", key, data)
 

@@ -12,11 +12,10 @@ from urllib.parse import unquote
 from otel_journal.harnesses.base import as_dict, as_list, as_text, remember
 from otel_journal.harnesses.codex import tools
 from otel_journal.harnesses.codex.thread import Thread
-from otel_journal.journal.events import INFERRED, REPORTED, Event
+from otel_journal.journal.events import INFERRED, MILLISECOND, REPORTED, Event
 
 # Code mode's wrappers. Hooks don't see them, and the calls inside have ids of their own.
 _SCRIPT_TOOLS = ("exec", "wait")
-_MILLISECOND = 1_000_000
 
 
 class Calls:
@@ -96,7 +95,7 @@ class Calls:
             if call_id not in self._open:
                 call = self._call(call_id, data, _folder(item.get("cwd")))
                 if isinstance(began := payload.get("started_at_ms"), int) and began > 0:
-                    call.time = min(call.time, began * _MILLISECOND)
+                    call.time = min(call.time, began * MILLISECOND)
                 yield call
             tool = self._open.get(call_id) or data["tool"]
             if ending.get("exitCode") == -1 and self._state.get("ended"):  # Killed when its turn was over

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from otel_journal.journal.events import REPORTED, TRANSCRIPT, Event, event_id
+from otel_journal.journal.event_ids import event_id
+from otel_journal.journal.events import REPORTED, TRANSCRIPT, Event
 
 NAME = "codex"
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from otel_journal.harnesses.base import Transcripts, as_dict, as_list, as_text, as_time
-from otel_journal.journal.events import CLI, DIRECT, REPORTED, Event, derive_id
+from otel_journal.journal.event_ids import derive_id
+from otel_journal.journal.events import CLI, DIRECT, REPORTED, Event
 from otel_journal.journal.store import Store
 from otel_journal.journal.writer import Writer
 
