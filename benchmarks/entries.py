@@ -4,7 +4,6 @@ Each figure is a ratio of median CPU times of interleaved runs of the real comma
 """
 
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -12,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from journals import WORKSPACE, build, session_id
+from measure import children_cpu
 
 from otel_journal.root import Root
 
@@ -30,10 +30,9 @@ def cpu_seconds(command: list[str], home: Path) -> float:
         "AGENT_JOURNAL_WORKSPACE": WORKSPACE,
         "AGENT_JOURNAL_SESSION": session_id(0),
     }
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, *command], env=env, cwd=home, check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return children_cpu(
+        lambda: subprocess.run([sys.executable, *command], env=env, cwd=home, check=True, capture_output=True)
+    )
 
 
 def main() -> None:

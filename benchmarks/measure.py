@@ -3,6 +3,7 @@
 import compileall
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -57,6 +58,14 @@ def cost(home: Home, command: Sequence[str], payload: bytes = b"", env: Mapping[
         wall = time.perf_counter() - start
     assert status == 0, command
     return Cost(wall, usage.ru_utime + usage.ru_stime)
+
+
+def children_cpu(work: Callable[[], object]) -> float:
+    """The CPU seconds of the processes that `work` waits for."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    work()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def medians(rounds: int, *trials: Callable[[int], Cost]) -> list[Cost]:

@@ -3,7 +3,6 @@
 All are CPU time: the command's, and that of the page's main thread.
 """
 
-import resource
 import shutil
 import sys
 import tempfile
@@ -11,6 +10,8 @@ from pathlib import Path
 from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from measure import children_cpu
 
 from tests.report.browser import chromium
 from tests.report.sample import long_story
@@ -24,10 +25,7 @@ PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
 def write(home: Home) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    home.run("report", "--out", home.path / "report.html")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return children_cpu(lambda: home.run("report", "--out", home.path / "report.html"))
 
 
 def use(browser, home: Home) -> tuple[float, float]:

@@ -5,12 +5,12 @@ from typing import Any
 import click
 
 from otel_journal.cli.table import echo_line
-from otel_journal.cli.terminal import local_time, plain, styled
+from otel_journal.cli.terminal import plain, styled
 from otel_journal.cli.timeline import outcome_text
 from otel_journal.journal.calls import with_ending
 from otel_journal.journal.entries import flag_name
 from otel_journal.journal.event_ids import RESULT_KINDS
-from otel_journal.journal.events import CLI, Event
+from otel_journal.journal.events import CLI, Event, local_time
 from otel_journal.journal.listing import STATEMENT_KINDS, Listing, listed_kind, retracts
 from otel_journal.journal.lookup import short_id
 from otel_journal.journal.projection import ENTRY_KINDS, Evidence

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from otel_journal.config import PROTOCOLS
 from otel_journal.errors import InvalidInput
 from otel_journal.schema import PROFILES
 
@@ -21,7 +22,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--policy", "policy_file", type=_FILE, help="The team's policy file.")
 @click.option(
     "--forward-protocol",
-    type=click.Choice(["http/protobuf", "grpc"]),
+    type=click.Choice(PROTOCOLS),
     default="http/protobuf",
     help="How to reach the backend.",
 )

@@ -7,10 +7,10 @@ import click
 
 from otel_journal.cli.reading import Reading, query
 from otel_journal.cli.table import Column, echo_line, echo_table
-from otel_journal.cli.terminal import echo_json, local_time
+from otel_journal.cli.terminal import echo_json
 from otel_journal.cli.timeline import echo_turn, outcome_text, turn_json
 from otel_journal.journal.calls import OUTCOMES, Call
-from otel_journal.journal.events import Event, iso_time
+from otel_journal.journal.events import Event, iso_time, local_time
 from otel_journal.journal.queries.session import load_session
 from otel_journal.journal.queries.totals import (
     TOKEN_GROUPS,

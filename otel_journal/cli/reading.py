@@ -12,8 +12,9 @@ from click.shell_completion import CompletionItem
 
 from otel_journal.caller import find_session, find_workspace
 from otel_journal.cli.options import Moment, json_option, workspace_option
-from otel_journal.cli.terminal import local_time, plain
+from otel_journal.cli.terminal import plain
 from otel_journal.errors import InvalidInput, JournalError
+from otel_journal.journal.events import local_time
 from otel_journal.journal.queries.selection import (
     Selection,
     get_session,

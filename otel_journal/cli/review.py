@@ -8,9 +8,9 @@ import click
 from otel_journal.analysis.review import TITLES, Finding, review
 from otel_journal.cli.reading import Reading, query
 from otel_journal.cli.table import Column, echo_line, echo_paragraph, echo_table
-from otel_journal.cli.terminal import echo_json, local_time
+from otel_journal.cli.terminal import echo_json
 from otel_journal.cli.timeline import outcome_text
-from otel_journal.journal.events import Event, iso_time
+from otel_journal.journal.events import Event, iso_time, local_time
 from otel_journal.journal.lookup import short_id
 from otel_journal.journal.projection import ENTRY_KINDS
 from otel_journal.journal.queries.accounts import entries_from_other_sessions, entries_from_outside, live_accounts

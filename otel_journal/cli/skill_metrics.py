@@ -11,9 +11,9 @@ import click
 from otel_journal.analysis.skills import MIN_SAMPLES, STATUSES, SkillCounts, Tally, rate_change, seen_as, tally
 from otel_journal.cli.reading import Reading, query, why_empty
 from otel_journal.cli.table import Column, echo_table
-from otel_journal.cli.terminal import echo_json, local_time, plain
+from otel_journal.cli.terminal import echo_json, plain
 from otel_journal.errors import InvalidInput
-from otel_journal.journal.events import CLI, SECOND, Event, iso_time
+from otel_journal.journal.events import CLI, SECOND, Event, iso_time, local_time
 from otel_journal.journal.queries.selection import Selection
 from otel_journal.report.wording import count
 

@@ -3,12 +3,10 @@
 import json
 import os
 import re
-from datetime import datetime
 from typing import Any
 
 import click
 
-from otel_journal.journal.events import SECOND
 from otel_journal.report.wording import count as count
 
 # Control characters, and those that reorder text.
@@ -18,10 +16,6 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 def plain(value: object) -> str:
     """One line that can't steer a terminal."""
     return _UNSAFE.sub(lambda unsafe: " " if unsafe[0] in "\t\r\n" else ascii(unsafe[0])[1:-1], str(value))
-
-
-def local_time(nanoseconds: int) -> str:
-    return f"{datetime.fromtimestamp(nanoseconds // SECOND):%Y-%m-%d %H:%M:%S}"
 
 
 def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:

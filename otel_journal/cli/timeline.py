@@ -5,9 +5,8 @@ from typing import Any
 import click
 
 from otel_journal.cli.table import Column, echo_line, echo_table
-from otel_journal.cli.terminal import local_time
 from otel_journal.journal.calls import Call
-from otel_journal.journal.events import Event, iso_time
+from otel_journal.journal.events import Event, iso_time, local_time
 from otel_journal.journal.queries.selection import Session
 from otel_journal.journal.queries.session import SessionRecord, Turn, call_subject
 from otel_journal.journal.queries.totals import outcome_counts, token_usage

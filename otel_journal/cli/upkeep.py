@@ -9,12 +9,12 @@ import click
 from otel_journal.cli.options import json_option, workspace_option
 from otel_journal.cli.reading import all_option, open_reading
 from otel_journal.cli.table import Column, echo_table
-from otel_journal.cli.terminal import echo_json, local_time, plain
+from otel_journal.cli.terminal import echo_json, plain
 from otel_journal.errors import InvalidInput
 from otel_journal.journal.decay import decay as decay_report
 from otel_journal.journal.digest import LEVELS
 from otel_journal.journal.digest import digest as digest_text
-from otel_journal.journal.events import iso_time
+from otel_journal.journal.events import iso_time, local_time
 from otel_journal.journal.lookup import short_id
 from otel_journal.journal.places import locate
 from otel_journal.journal.projection import Claim, Projection

@@ -115,6 +115,13 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
+def text_of(content: Any) -> str | None:
+    """The text of a string, or of a list of content blocks."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(filter(None, (as_text(as_dict(block).get("text")) for block in as_list(content)))) or None
+
+
 def remember(recent: dict[str, Any], key: str | None, value: Any) -> None:
     """For a table in a reader's state, which must not grow with the file."""
     if key is not None:

@@ -45,3 +45,7 @@ class Event:
 def iso_time(nanoseconds: int) -> str:
     moment = datetime.fromtimestamp(nanoseconds // SECOND, UTC)
     return f"{moment:%Y-%m-%dT%H:%M:%S}.{nanoseconds // MILLISECOND % 1000:03d}Z"
+
+
+def local_time(nanoseconds: int) -> str:
+    return f"{datetime.fromtimestamp(nanoseconds // SECOND):%Y-%m-%d %H:%M:%S}"

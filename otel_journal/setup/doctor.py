@@ -13,7 +13,7 @@ from otel_journal.errors import JournalError
 from otel_journal.export.outbox import SIGNALS, Outbox
 from otel_journal.harnesses import HARNESSES
 from otel_journal.harnesses.base import Harness
-from otel_journal.journal.events import SECOND
+from otel_journal.journal.events import local_time
 from otel_journal.journal.store import Store
 from otel_journal.root import Root
 from otel_journal.setup.hook_settings import HookCommand, HookSettings
@@ -134,7 +134,7 @@ def _last_fired(store: Store, harness: Harness) -> str:
     fired = store.note(f"hook {harness.name}")
     if not fired:
         return f"It has never really fired: start a new {harness.title} session."
-    return f"It last really fired at {time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(fired // SECOND))}."
+    return f"It last really fired at {local_time(fired)}."
 
 
 def _voids(store: Store) -> Iterator[Check]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from otel_journal.harnesses.base import Payload, as_dict, as_list, as_text
+from otel_journal.harnesses.base import Payload, as_dict, as_list, as_text, text_of
 from otel_journal.harnesses.claude_code import tools
 from otel_journal.journal.events import DIRECT, INFERRED, SECOND, Event
 
@@ -106,7 +106,7 @@ def _failed(payload: Payload) -> Iterator[Event]:
 def _batch(payload: Payload) -> Iterator[Event]:
     for call in map(as_dict, as_list(payload.get("tool_calls"))):
         if as_text(call.get("tool_use_id")):
-            yield from _ended(payload, call, tools.reply_data(tools.text_of(call.get("tool_response")) or ""), INFERRED)
+            yield from _ended(payload, call, tools.reply_data(text_of(call.get("tool_response")) or ""), INFERRED)
 
 
 def _permission(payload: Payload, decision: str) -> Event:

@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from otel_journal.harnesses.base import as_dict, as_text, as_time, remember
-from otel_journal.harnesses.claude_code import tools
+from otel_journal.harnesses.base import as_dict, as_text, as_time, remember, text_of
 from otel_journal.harnesses.claude_code.files import SIDE_CALLS
 from otel_journal.journal.event_ids import derive_id, event_id
 from otel_journal.journal.events import INFERRED, REPORTED, TRANSCRIPT, Event
@@ -69,7 +68,7 @@ class Thread:
         chain, uuid = self.state["chain"], as_name(line.get("uuid"))
         agent = chain.get(as_name(line.get("parentUuid"))) or chain.get(uuid)
         if not agent and line["type"] == "user":
-            prompt = tools.text_of(as_dict(line.get("message")).get("content"))
+            prompt = text_of(as_dict(line.get("message")).get("content"))
             agent = self.state["tasks"].pop(derive_id(prompt), None)
         remember(chain, uuid, agent or uuid)
         return as_name(agent or uuid)

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from otel_journal.harnesses.base import as_dict, as_list, as_text
+from otel_journal.harnesses.base import as_dict, as_text, text_of
 
 # Tool → (effect, {field of ours: key of its input}). File bodies are never named here.
 _TOOLS: dict[str, tuple[str | None, dict[str, str]]] = {
@@ -122,13 +122,6 @@ def notification_data(prompt: str) -> dict[str, Any] | None:
         "exitCode": int(code[1]) if code else None,
         "text": tag(prompt, "summary"),
     }
-
-
-def text_of(content: Any) -> str | None:
-    """The text of a string, or of a list of content blocks."""
-    if isinstance(content, str):
-        return content
-    return "\n".join(filter(None, (as_text(as_dict(block).get("text")) for block in as_list(content)))) or None
 
 
 def tag(text: str, name: str) -> str | None:

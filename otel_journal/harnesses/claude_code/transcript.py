@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from otel_journal.harnesses.base import as_dict, as_list, remember
+from otel_journal.harnesses.base import as_dict, as_list, remember, text_of
 from otel_journal.harnesses.claude_code import tools, transcript_model
 from otel_journal.harnesses.claude_code.files import subagent_meta
 from otel_journal.harnesses.claude_code.thread import Thread, as_name
@@ -68,7 +68,7 @@ class Reader:
             for block in results:
                 yield from transcript_model.returned(thread, line, block, details)
             return
-        text = tools.text_of(content) or ""
+        text = text_of(content) or ""
         if line.get("isCompactSummary"):
             yield from self._compaction(as_name(line.get("promptId")) or thread.turn)
         elif line.get("isMeta"):
@@ -143,6 +143,6 @@ class Reader:
 
     def _queued(self, attachment: dict[str, Any]) -> Iterator[Event]:
         """Background work that ends while a turn is under way."""
-        notification = tools.notification_data(tools.text_of(attachment.get("prompt")) or "")
+        notification = tools.notification_data(text_of(attachment.get("prompt")) or "")
         if notification and notification["callId"] and not self.state.get("copying"):
             yield self._event("task_notification", notification["callId"], notification)

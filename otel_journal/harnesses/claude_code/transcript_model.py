@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from otel_journal.harnesses.base import as_count, as_dict, as_list, as_text, remember
+from otel_journal.harnesses.base import as_count, as_dict, as_list, as_text, remember, text_of
 from otel_journal.harnesses.claude_code import tools
 from otel_journal.harnesses.claude_code.thread import Thread, as_name
 from otel_journal.journal.event_ids import derive_id
@@ -19,7 +19,7 @@ def replied(thread: Thread, line: dict[str, Any]) -> Iterator[Event]:
     content, model = message.get("content"), message.get("model")
     if line.get("isApiErrorMessage") or model == "<synthetic>":
         if line.get("isApiErrorMessage") and not state.get("copying"):
-            yield _api_failure(thread, line, tools.text_of(content))
+            yield _api_failure(thread, line, text_of(content))
         return
     origin = as_name(line.get("requestSessionId") or as_dict(line.get("forkedFrom")).get("sessionId"))
     state["copying"] = origin is not None and origin != thread.session
@@ -41,7 +41,7 @@ def replied(thread: Thread, line: dict[str, Any]) -> Iterator[Event]:
     if stop_reason is None:
         remember(state["replies"], thread.agent or "", [thread.session, thread.turn, thread.agent, thread.time])
     elif stop_reason in ("end_turn", "stop_sequence", "refusal"):
-        reply = tools.text_of(content)
+        reply = text_of(content)
         if thread.agent:
             yield thread.event("subagent_stop", key, {"agentId": key, "status": "stopped", "reply": reply})
         else:

@@ -5,6 +5,7 @@ import re
 import shlex
 from typing import Any
 
+from otel_journal.harnesses import base
 from otel_journal.harnesses.base import as_dict, as_list, as_text
 from otel_journal.harnesses.codex import envelope
 
@@ -141,11 +142,7 @@ def reply_data(tool: str | None, reply: str) -> dict[str, Any]:
 
 def text_of(content: Any) -> str | None:
     """The text of a string, of a list of content blocks, or of an object that holds either."""
-    if isinstance(content, dict):
-        content = content.get("content")
-    if isinstance(content, str):
-        return content
-    return "\n".join(filter(None, (as_text(as_dict(block).get("text")) for block in as_list(content)))) or None
+    return base.text_of(content.get("content") if isinstance(content, dict) else content)
 
 
 def parsed(text: Any) -> Any:
