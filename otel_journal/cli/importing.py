@@ -16,6 +16,7 @@ from otel_journal.errors import JournalError
 from otel_journal.export.outbox import Outbox
 from otel_journal.export.settle import settle
 from otel_journal.harnesses import HARNESSES
+from otel_journal.journal.places import chosen_workspace
 from otel_journal.report.wording import count
 from otel_journal.worker.intake import Intake
 from otel_journal.worker.opening import open_journal
@@ -37,8 +38,9 @@ _FILES_LISTED = 10
 @click.command("import")
 @click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path), metavar="[PATH]...")
 @click.option("--export", is_flag=True, help="Also send what these files hold to the destination.")
+@click.option("--workspace", metavar="NAME|PATH", help="File prior tools' logs there, as in `.` for this repository.")
 @json_option
-def import_(paths: tuple[Path, ...], export: bool, as_json: bool) -> None:
+def import_(paths: tuple[Path, ...], export: bool, workspace: str | None, as_json: bool) -> None:
     """Read transcripts and prior tools' logs: files or folders, by default the harnesses' own.
 
     It takes Claude Code's transcripts, Codex's rollouts, agent-journal's segments and skill-observability's
@@ -49,7 +51,7 @@ def import_(paths: tuple[Path, ...], export: bool, as_json: bool) -> None:
             raise JournalError(f"{intake.store.root.path} can't be written from here. Run this outside the sandbox.")
         if export and intake.config.destination is None:
             raise JournalError("--export needs a destination. Name one with `otel-journal install`.")
-        importer = Importer(intake)
+        importer = Importer(intake, None if workspace is None else chosen_workspace(workspace))
         files = importer.find(paths)
         gc.set_threshold(100_000)  # Parsed lines hold no cycles, and scanning them is wasted.
         try:

@@ -130,6 +130,11 @@ def why_empty(selection: Selection, noun: str) -> str:
     store, session = selection.store, selection.session
     latest = session or next(Selection(store, selection.workspace).sessions(), None)
     if latest is None:
+        same_name = (
+            "SELECT workspace FROM sessions WHERE substr(folder, -length(?1) - 1) = '/' || ?1 ORDER BY last DESC"
+        )
+        if meant := store.value(same_name, selection.workspace):
+            return f"No workspace has that name. For the project in a folder so named, use --workspace {meant}."
         if elsewhere := store.value("SELECT count(*) FROM sessions"):
             return (
                 f"This workspace has no sessions, and others have {elsewhere:,}. "

@@ -7,8 +7,6 @@ from typing import Any
 
 import click
 
-from otel_journal.report.wording import count as count
-
 # Control characters, and those that reorder text.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -23,9 +23,11 @@ class Call(NamedTuple):
 
     @property
     def outcome(self) -> str:
-        # `observe` gives a result's kind, and no outcome.
-        failed = self.result is not None and self.result.kind == "tool_failure"
-        return str(self.ending.get("outcome", "failed" if failed else "unknown"))
+        if self.result and self.result.witnesses == CLI:  # `observe` gives a result's kind, and no outcome.
+            # agent-journal's Codex adapter could not tell a failure from a success.
+            success = "unknown" if self.result.harness == "codex" else "ok"
+            return "failed" if self.result.kind == "tool_failure" else success
+        return str(self.ending.get("outcome", "unknown"))
 
     @property
     def is_command(self) -> bool:

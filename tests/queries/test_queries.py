@@ -222,3 +222,10 @@ def test_no_query_for_a_session_or_a_day_scans_the_journal(home, cli, monkeypatc
     assert [
         plan for plan in plans if plan.startswith(("SCAN events", "SCAN sessions")) or plan.endswith("(workspace=?)")
     ] == []
+
+
+def test_a_project_s_name_given_as_a_workspace_leads_to_the_right_one(home):
+    home.drop({"hook_event_name": "SessionStart"})
+    (start,) = home.events()
+    done = home.run("sessions", "--workspace", "shop")
+    assert f"use --workspace {start.workspace}." in done.stdout + done.stderr

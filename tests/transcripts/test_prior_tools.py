@@ -74,3 +74,14 @@ def test_a_derived_start_gives_way_to_a_transcript_that_comes_later(home):
     import_files(home.root, append(home.path / "t.jsonl", transcript))
     starts = [(event.data["skill"], event.provenance) for event in home.events("skill")]
     assert starts == [("notes", "transcript"), ("review", "cli")]
+
+
+def test_agent_journal_can_be_filed_in_this_repository(home):
+    lines = [
+        segment_line("k1", "constraint", {"statement": "Never call Stripe"}),
+        segment_line("o1", "tool_call", {"tool": "Bash", "callId": "c1"}),
+        segment_line("o2", "tool_result", {"tool": "Bash", "callId": "c1"}),
+    ]
+    home.run("import", append(home.path / "segment.jsonl", lines), "--workspace", ".")
+    assert "Never call Stripe" in home.run("context").stdout
+    assert [tool["outcomes"]["ok"] for tool in home.json("tools")] == [1]

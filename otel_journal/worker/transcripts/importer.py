@@ -36,11 +36,11 @@ class Summary:
 
 
 class Importer:
-    def __init__(self, intake: Intake) -> None:
+    def __init__(self, intake: Intake, workspace: str | None = None) -> None:
         self.summary = Summary()
         self._intake = intake
         self._harnesses = {name: harness.transcripts for name, harness in HARNESSES.items() if harness.transcripts}
-        self._formats = self._harnesses | prior_tools.formats(intake.writer)
+        self._formats = self._harnesses | prior_tools.formats(intake.writer, workspace)
 
     def find(self, paths: Sequence[Path]) -> dict[Path, int]:
         """The files at or below `paths`, by default the harnesses' own history, each with its size."""

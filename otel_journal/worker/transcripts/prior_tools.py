@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from otel_journal.harnesses.base import Transcripts, as_dict, as_list, as_text, as_time
@@ -30,10 +30,12 @@ _WITNESSED = (
 )
 
 
-def formats(writer: Writer) -> dict[str, Transcripts]:
-    def log(keys: set[str], reader: Callable[[Writer, dict[str, Any]], Any]) -> Transcripts:
+def formats(writer: Writer, workspace: str | None) -> dict[str, Transcripts]:
+    """With `workspace`, their events are filed there and not where the log says."""
+
+    def log(keys: set[str], reader: type["_Segment | _SkillLog"]) -> Transcripts:
         return Transcripts(
-            lambda home: (), lambda payload: (), keys.issubset, lambda path, state: reader(writer, state)
+            lambda home: (), lambda payload: (), keys.issubset, lambda path, state: reader(writer, state, workspace)
         )
 
     return {
@@ -66,8 +68,9 @@ def drop_witnessed_starts(store: Store) -> None:
 
 
 class _Log:
-    def __init__(self, writer: Writer, state: dict[str, Any]) -> None:
+    def __init__(self, writer: Writer, state: dict[str, Any], workspace: str | None) -> None:
         self._writer = writer
+        self._workspace = workspace
         self.state = state
 
     def _id(self, value: Any) -> str:
@@ -84,7 +87,7 @@ class _Segment(_Log):
     def read(self, line: dict[str, Any]) -> Iterable[Event]:
         if line["schemaVersion"] != 1:
             raise ValueError("an unknown version")
-        id, workspace = self._id(line["id"]), line["workspace"]
+        id, workspace = self._id(line["id"]), self._workspace or line["workspace"]
         if not (_WORKSPACE.fullmatch(workspace) and self._writer.is_id(workspace.lstrip("_") or "0")):
             workspace = f"imported-{derive_id(workspace)[:16]}"
         kind, data = self._content(id, line)
@@ -166,7 +169,7 @@ class _SkillLog(_Log):
         # obs-derive read such a start from a transcript: it is more than the skill's own word.
         rank = REPORTED if is_derived else DIRECT
         id = derive_id("skill", name, str(number))
-        return [Event(id, "skill", time, CLI, harness, session, data=data, rank=rank)]
+        return [Event(id, "skill", time, CLI, harness, session, workspace=self._workspace, data=data, rank=rank)]
 
 
 def _gist(tool_input: Any) -> str | None:
