@@ -1,4 +1,4 @@
-"""SIGKILL at random moments, along hook → worker → gateway → Collector → backend. `SOAK_KILLS=200` is the long run."""
+"""SIGKILL at random moments, along hook → worker → gateway → Collector → backend. `SOAK_KILLS=210` is the long run."""
 
 import os
 import random
