@@ -97,7 +97,8 @@ def _say_why_empty(reading: Reading, id: str | None, filtered: bool) -> None:
     if id is not None:
         text = "No event has this id. It may have been tombstoned or purged."
     elif filtered:
-        text = "Nothing matches. Leave out --kind, --session or --since, or add --all."
+        text = "Nothing matches. Leave out --kind, --session or --since"
+        text += ", or add --all." if reading.selection.workspace else "."
     elif reading.store.value("SELECT 1 FROM events WHERE workspace != ?", reading.selection.workspace):
         text = "Nothing is recorded in this workspace. Add --all for the others."
     else:
