@@ -1,7 +1,7 @@
 """What the rest of the package needs to know of a harness."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -38,6 +38,9 @@ class Payload:
         return Event(id, kind, self.time, HOOK, self.harness, session, turn, agent, self.workspace, data, rank, cwd)
 
 
+Handler = Callable[[Payload], Iterable[Event]]
+
+
 class TranscriptReader(Protocol):
     """Reads one file, line by line, perhaps over many runs."""
 
@@ -65,9 +68,8 @@ class Harness(NamedTuple):
     home_variable: str
     default_home: str
     settings_name: str
-    hook_events: tuple[str, ...]
+    handlers: Mapping[str, Handler]  # By hook event
     session_variable: str  # Names the session to the commands that the agent runs.
-    from_hook: Callable[[Payload], Iterable[Event]]
     transcripts: Transcripts | None = None
     skills_folder: str = "{home}/skills"
     floor_events: tuple[str, ...] = ()  # Where `--floors` makes the hook speak
@@ -75,6 +77,14 @@ class Harness(NamedTuple):
     next_step: str | None = None  # What a person must do after `install`
     # Given the harness's home, why installed hooks would not run, each with its fix.
     obstacles: Callable[[Path], list[str]] = lambda home: []
+
+    @property
+    def hook_events(self) -> tuple[str, ...]:
+        return tuple(self.handlers)
+
+    def from_hook(self, payload: Payload) -> Iterable[Event]:
+        handler = self.handlers.get(payload.text("hook_event_name") or "")
+        return handler(payload) if handler else ()
 
     @property
     def home(self) -> Path:

@@ -2,7 +2,7 @@
 
 from otel_journal.harnesses.base import Harness, Transcripts
 from otel_journal.harnesses.claude_code import files, thread, transcript
-from otel_journal.harnesses.claude_code.hooks import HANDLERS, from_hook
+from otel_journal.harnesses.claude_code.hooks import HANDLERS
 
 CLAUDE_CODE = Harness(
     name=thread.NAME,
@@ -10,9 +10,8 @@ CLAUDE_CODE = Harness(
     home_variable="CLAUDE_CONFIG_DIR",
     default_home="~/.claude",
     settings_name="settings.json",
-    hook_events=tuple(HANDLERS),
+    handlers=HANDLERS,
     session_variable="CLAUDE_CODE_SESSION_ID",
-    from_hook=from_hook,
     transcripts=Transcripts(
         history=files.history,
         of_hook=files.of_hook,

@@ -1,20 +1,13 @@
 """Claude Code's hook payloads as events."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from otel_journal.harnesses.base import Payload, as_dict, as_list, as_text, text_of
+from otel_journal.harnesses.base import Handler, Payload, as_dict, as_list, as_text, text_of
 from otel_journal.harnesses.claude_code import tools
 from otel_journal.journal.events import DIRECT, INFERRED, SECOND, Event
 
-Handler = Callable[[Payload], Iterable[Event]]
-
 _LONGEST_CALL_MS = 7 * 24 * 3600 * 1000
-
-
-def from_hook(payload: Payload) -> Iterable[Event]:
-    handler = HANDLERS.get(payload.text("hook_event_name") or "")
-    return handler(payload) if handler else ()
 
 
 def _event(payload: Payload, kind: str, key: str | None, data: dict[str, Any], rank: int = DIRECT) -> Event:

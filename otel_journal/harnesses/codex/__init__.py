@@ -2,7 +2,7 @@
 
 from otel_journal.harnesses.base import Harness, Transcripts
 from otel_journal.harnesses.codex import rollout, trust
-from otel_journal.harnesses.codex.hooks import HANDLERS, from_hook
+from otel_journal.harnesses.codex.hooks import HANDLERS
 from otel_journal.harnesses.codex.thread import NAME
 
 CODEX = Harness(
@@ -11,9 +11,8 @@ CODEX = Harness(
     home_variable="CODEX_HOME",
     default_home="~/.codex",
     settings_name="hooks.json",
-    hook_events=tuple(HANDLERS),
+    handlers=HANDLERS,
     session_variable="CODEX_SESSION_ID",
-    from_hook=from_hook,
     transcripts=Transcripts(
         rollout.history, rollout.of_hook, rollout.recognises, rollout.RolloutReader, at_rest=rollout.at_rest
     ),

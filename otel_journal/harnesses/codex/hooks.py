@@ -1,20 +1,13 @@
 """Codex's hook payloads as events. They are the same in direct and in code mode."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from otel_journal.harnesses.base import Payload, as_dict
+from otel_journal.harnesses.base import Handler, Payload, as_dict
 from otel_journal.harnesses.codex import envelope, tools
 from otel_journal.harnesses.codex.thread import response_event_id
 from otel_journal.journal.events import DIRECT, INFERRED, REPORTED, Event
-
-Handler = Callable[[Payload], Iterable[Event]]
-
-
-def from_hook(payload: Payload) -> Iterable[Event]:
-    handler = HANDLERS.get(payload.text("hook_event_name") or "")
-    return handler(payload) if handler else ()
 
 
 def _event(payload: Payload, kind: str, key: str | None, data: dict[str, Any], rank: int = DIRECT) -> Event:
