@@ -1,12 +1,10 @@
 """A session's sign of life, so that a team can tell no use from a dead hook."""
 
-import json
 from collections.abc import Callable
 
 from otel_journal.export.outbox import Outbox
 from otel_journal.journal.event_ids import derive_id
-from otel_journal.journal.events import DIRECT, HOOK, SECOND, Event
-from otel_journal.journal.store import EVENT_COLUMNS
+from otel_journal.journal.events import HOOK, SECOND, Event
 from otel_journal.journal.witnesses import call_counts, harness_version
 
 _INTERVAL = 600 * SECOND
@@ -43,7 +41,7 @@ def heartbeat_after(outbox: Outbox, event: Event, health: Callable[[], dict[str,
         if version := harness_version(store, event.session):
             data["harnessVersion"] = version
     id = derive_id("heartbeat", event.id)
-    row = (id, "heartbeat", event.time, HOOK, event.harness, event.session, None, None, event.workspace)
-    insert = f"INSERT OR IGNORE INTO events ({EVENT_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-    store.db.execute(insert, (*row, json.dumps(data), DIRECT))
+    store.add_own(
+        Event(id, "heartbeat", event.time, HOOK, event.harness, event.session, workspace=event.workspace, data=data)
+    )
     outbox.put("logs", id, event.time, None)

@@ -121,11 +121,21 @@ class Store:
         row = self.db.execute(sql, parameters).fetchone()
         return row[0] if row else None
 
+    def check_integrity(self) -> None:
+        """Reads the whole file, and raises sqlite3.DatabaseError if it is damaged."""
+        if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
+            raise sqlite3.DatabaseError(verdict)
+
     def note(self, key: str) -> Any:
         return self.value("SELECT value FROM notes WHERE key = ?", key)
 
     def set_note(self, key: str, value: Any) -> None:
         self.db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (key, value))
+
+    def add_own(self, event: Event) -> None:
+        """For what the journal says of itself, in numbers and fixed words. All else goes through `Writer`."""
+        row = [json.dumps(event.data) if name == "data" else getattr(event, name) for name in EVENT_COLUMNS.split(", ")]
+        self.db.execute(f"INSERT OR IGNORE INTO events ({EVENT_COLUMNS}) VALUES ({', '.join('?' * len(row))})", row)
 
     def events(self, clause: str, *parameters: Any) -> Iterator[Event]:
         """`clause` is SQL that follows WHERE, written in the source. Values go in `parameters`."""

@@ -40,8 +40,7 @@ def diagnose(root: Root, harnesses: list[Harness]) -> Iterator[Check]:
                 raise PermissionError(f"{root.path} can't be written from here. Is this a sandbox?")
             intake = Intake(store, config)
             intake.writer, intake.analyzer  # noqa: B018 - they refuse a bad policy file or [shell] table.
-            if (verdict := store.value("PRAGMA quick_check(1)")) != "ok":
-                raise sqlite3.DatabaseError(verdict)
+            store.check_integrity()
             yield _journal(store, config)
             yield from _hooks(store, harnesses)
             drain(intake)

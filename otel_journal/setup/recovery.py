@@ -1,6 +1,5 @@
 """`doctor --recover`: sets a damaged journal aside, and starts a new one with what can still be read of it."""
 
-import json
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from otel_journal.journal.event_ids import derive_id
-from otel_journal.journal.events import CLI, DIRECT
+from otel_journal.journal.events import CLI, Event
 from otel_journal.journal.store import EVENT_COLUMNS, Store
 from otel_journal.root import Root
 
@@ -27,11 +26,12 @@ _SMALLEST_EVENT_BYTES = 100
 def is_damaged(root: Root) -> bool:
     try:
         with Store(root) as store:
-            return bool(store.value("PRAGMA quick_check(1)") != "ok")
+            store.check_integrity()
     except sqlite3.OperationalError:  # The disk or a lock, not the file
         raise
     except sqlite3.DatabaseError:
         return True
+    return False
 
 
 def recover(root: Root) -> tuple[Path, int]:
@@ -53,9 +53,8 @@ def recover(root: Root) -> tuple[Path, int]:
                     _insert(store, f"INSERT OR IGNORE INTO events ({EVENT_COLUMNS}, ranks)", row)
                 saved = store.value("SELECT count(*) FROM events")
                 # So that `coverage` never calls this journal whole.
-                void = (derive_id("void", folder.name), "void", time.time_ns(), CLI, "other", None, None, None, None)
-                data = json.dumps({"reason": "damaged_journal", "count": 1})
-                _insert(store, f"INSERT INTO events ({EVENT_COLUMNS})", (*void, data, DIRECT))
+                data = {"reason": "damaged_journal", "count": 1}
+                store.add_own(Event(derive_id("void", folder.name), "void", time.time_ns(), CLI, data=data))
     return folder, saved
 
 
