@@ -45,11 +45,11 @@ def plan_install(
     settings = HookSettings(harness.settings_file)
     if floors is None:
         floors = has_floors(settings)
-    config_text = _config_with(root, export)
+    config_text, skill, skill_text = _config_with(root, export), skill_file(harness), _skill_text()
     wanted = {
         root.config: config_text if config_text != read_text(root.config) else None,
         settings.path: settings.with_entries(hook_entries(harness, this_hook(root), floors)),
-        skill_file(harness): _skill_text() if read_text(skill_file(harness)) != _skill_text() else None,
+        skill: skill_text if skill_text != read_text(skill) else None,
     }
     return [Change(path, text) for path, text in wanted.items() if text is not None], load_config(root, config_text)
 
