@@ -35,7 +35,8 @@ def explain_targets(call: ToolCall) -> None:
     """Makes the call's paths whole, and names the host of its URL, or the tool of ours that it calls."""
     if tool := own_tool(call.tool):
         call.journal_verbs = [tool]
-    call.reads, call.writes = whole_paths(call.reads, call.folder), whole_paths(call.writes, call.folder)
+    if call.reads or call.writes:
+        call.reads, call.writes = whole_paths(call.reads, call.folder), whole_paths(call.writes, call.folder)
     if not isinstance(call.command, str) and isinstance(call.url, str):
         from otel_journal.analysis.shell.targets import hosts  # Late, since an agent may be waiting.
 

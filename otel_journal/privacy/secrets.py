@@ -28,7 +28,7 @@ Passes repeat until one finds nothing, which makes redaction idempotent; ids acc
 
 from bisect import bisect_right
 from collections.abc import Container, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import re2
@@ -39,6 +39,7 @@ MARKER = rb"\[REDACTED:[a-z0-9][a-z0-9_.-]{0,63}\]"
 MAX_PASSES = 5
 REACH = 160
 
+_REMEMBERED_FINDS = 1024
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
@@ -133,6 +134,7 @@ class Redactor:
                 for keyword in table.get(key, ()):
                     users.setdefault((keyword, table.get("any_digit", False)), ([], []))[side].append(index)
         self._keyword_users = list(users.values())
+        self._woken = lru_cache(_REMEMBERED_FINDS)(self._woken_by)
         self._keywords = re2.Set.SearchSet()
         for keyword, any_digit in users:
             self._keywords.Add(_as_pattern(keyword, any_digit))
@@ -162,18 +164,18 @@ class Redactor:
             data, markers = self._blank_markers(data)
         lowered = data.lower()
         found = self._keywords.Match(lowered)
-        if not found:
+        if not (woken := found and self._woken(*found)):
             return []
         hits = [
             _Hit(start, end, index)
-            for index in self._woken_by(found)
+            for index in woken
             if personal or not self._rules[index].personal
             for start, end in self._rules[index].spans(data, lowered)
             if not _overlaps(markers, start, end)
         ]
         return _merged(hits) if hits else hits
 
-    def _woken_by(self, keywords: list[int]) -> list[int]:
+    def _woken_by(self, *keywords: int) -> list[int]:
         first: set[int] = set()
         second: set[int] = set()
         for keyword in keywords:

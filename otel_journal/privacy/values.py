@@ -69,7 +69,7 @@ class Counts:
 class _Remembered(dict[Any, Any]):
     """Results by value. Only those that counted nothing are kept, so counts do not depend on history."""
 
-    def __init__(self, check: Cleaner, drop: Cleaner, *, is_identity: bool) -> None:
+    def __init__(self, check: Cleaner, drop: Cleaner, *, is_identity: bool = False) -> None:
         self._check = check
         self._drop = drop
         self._is_identity = is_identity
@@ -103,6 +103,7 @@ class ValuePolicy:
         self._personal_rules = {rule["id"] for rule in rules if rule.get("personal")}
         self._personal_rules -= {rule["id"] for rule in rules if not rule.get("personal")}
         self._masked: dict[str, tuple[str, list[str]]] = {}
+        self._by_pattern: dict[tuple[str, str | None], _Remembered] = {}
 
     def allows(self, spec: Field) -> bool:
         return spec["class"] in self._classes
@@ -163,14 +164,17 @@ class ValuePolicy:
     def string_cleaner(self, spec: Field) -> Cleaner:
         """The quickest cleaner for an allowed string field. It takes only hashable values."""
         if spec["class"] == "identity":
-            check = self._identity_check(spec["max"], keep_identity if spec.get("clear") else self._identity)
+            identity = keep_identity if spec.get("clear") else self._identity
+            results = _Remembered(self._identity_check(spec["max"], identity), self.drop, is_identity=True)
         elif "enum" in spec:
-            check = self._enum_check(frozenset(spec["enum"]), spec.get("fallback"))
+            results = _Remembered(self._enum_check(frozenset(spec["enum"]), spec.get("fallback")), self.drop)
         elif "pattern" in spec:
-            check = self._pattern_check(spec["pattern"], spec.get("without"))
+            # Fields share these, since a call's id comes again in its result.
+            shape = spec["pattern"], spec.get("without")
+            results = self._by_pattern.setdefault(shape, _Remembered(self._pattern_check(*shape), self.drop))
         else:
-            check = self._text_check(spec["max"], spec.get("command", False))
-        return self.tightened(spec, _Remembered(check, self.drop, is_identity=spec["class"] == "identity").__getitem__)
+            results = _Remembered(self._text_check(spec["max"], spec.get("command", False)), self.drop)
+        return self.tightened(spec, results.__getitem__)
 
     def tightened(self, spec: Field, clean: Callable[..., Any]) -> Callable[..., Any]:
         """`clean`, followed by what a team's policy file asks for."""
@@ -224,10 +228,12 @@ class ValuePolicy:
     def _text_check(self, limit: int, is_command: bool) -> Cleaner:
         def check(text: str) -> Any:
             # Cutting to the limit can make a new match, so repeat until cleaning again would change nothing.
-            for passes in range(1, _MAX_PASSES + 1):
-                clean = self._redact(self.commands(text) if is_command else text)[:limit]
-                # Redaction is idempotent, so uncut prose needs no further pass.
-                if clean == text or (not is_command and len(clean) < limit and passes < _MAX_PASSES):
+            redacted = None
+            for _ in range(_MAX_PASSES):
+                filtered = self.commands(text) if is_command else text
+                # Redaction is idempotent, so what it gave in the last pass needs no further scan.
+                redacted = filtered if filtered == redacted else self._redact(filtered)
+                if (clean := redacted[:limit]) == text:
                     return clean
                 # If only the cut makes it look like an `otel-journal` command, it is dropped. Kept, it would make
                 # a later cleaning, as at the gate, drop its output.

@@ -47,12 +47,16 @@ class Risks:
             yield from (("credential_read", path) for path in call.reads if places.holds_credentials(path))
         if not runs or call.category == "patch":
             yield from (("agent_config_write", path) for path in call.writes if places.is_agent_setting(path))
-        runs = [run for run in runs if not _does_nothing(run)]
+        if runs:
+            yield from self._of_runs([run for run in runs if not _does_nothing(run)], places)
+
+    def _of_runs(self, runs: Sequence[Invocation], places: Places) -> Iterator[tuple[Risk, str]]:
         yield from (("pipe_to_shell", _text(run)) for run in dict.fromkeys(network.downloads_run(runs)))
         unseen = {source for run in runs if run.piped_from and files.hides_values(run) for source in run.piped_from}
         paths_left = _MOST_PATHS
         for run in runs:
-            yield from ((risk, _text(run)) for risk in self._by_words(run))
+            for risk in self._by_words(run):
+                yield risk, _text(run)
             if paths_left < 0:
                 continue
             sent = network.files_sent(run)
@@ -62,9 +66,12 @@ class Risks:
             paths_left -= len(sent) + len(read) + len(deleted) + len(changed)
             if sent and not run.is_elsewhere:
                 yield "upload", " ".join([*sent, _text(run)])
-            yield from (("credential_read", path) for path in read[:_MOST_PATHS] if places.holds_credentials(path))
-            yield from (("wide_delete", path) for path in deleted[:_MOST_PATHS] if places.is_valued_and_outside(path))
-            yield from (("agent_config_write", path) for path in changed[:_MOST_PATHS] if places.is_agent_setting(path))
+            for path in filter(places.holds_credentials, read[:_MOST_PATHS]):
+                yield "credential_read", path
+            for path in filter(places.is_valued_and_outside, deleted[:_MOST_PATHS]):
+                yield "wide_delete", path
+            for path in filter(places.is_agent_setting, changed[:_MOST_PATHS]):
+                yield "agent_config_write", path
 
     def _by_words(self, run: Invocation) -> Iterator[Risk]:
         for risk, pattern in self._commands.get(run.family, ()):

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from otel_journal.analysis.folders import from_home, is_within
@@ -28,8 +28,9 @@ class Places:
         self._agent_settings = re.compile(
             f"(?:^|/)(?:{'|'.join(re.escape(end.lstrip('/')) for end in settings)})(?:/|$)"
         )
+        self.holds_credentials = lru_cache(256)(self._holds_credentials)  # Agents read the same files again and again.
 
-    def holds_credentials(self, path: str) -> bool:
+    def _holds_credentials(self, path: str) -> bool:
         path = self._whole(path)
         if path.endswith(self._agent_credentials):
             return True

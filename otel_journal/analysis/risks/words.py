@@ -15,12 +15,13 @@ _MOST_MEANINGS = 16  # Of one word
 
 def whole(run: Invocation, words: Iterable[str]) -> list[str]:
     """The words as paths from where the command began."""
-    given = dict.fromkeys(filter(None, words))
+    if not (given := dict.fromkeys(filter(None, words))):
+        return []
     filled = next((word for word in given if word.startswith(_LISTED_WORDS)), None)
     if filled and (lister := lister_of(run)):
         del given[filled]
         return [*_paths(run, given), *(path + filled.partition("}")[2][:255] for path in listed(lister))]
-    return _paths(run, given) if given else []
+    return _paths(run, given)
 
 
 def lister_of(run: Invocation) -> Invocation | None:

@@ -69,7 +69,7 @@ class ArgumentList:
         return [value for name in names for value in self.options.get(name, ())]
 
     def has(self, *names: str) -> bool:
-        return any(name in self.options for name in names)
+        return not self.options.keys().isdisjoint(names)
 
     def select(self, selectors: Sequence[str], skip: int) -> list[str]:
         """The option values and operands, past the first `skip`, that a `reads:` or like clause names."""
@@ -103,6 +103,9 @@ class Pattern:
                 self.required.append(token.split("|"))
             elif token != "...":
                 self.words.append(token.split("|"))
+        starts = self.words[0] if self.words else ["*"]
+        # The operands that it can begin with, by which most patterns are ruled out at once. None if it may be any.
+        self.starts = None if any("*" in start or start == "$" for start in starts) else frozenset(starts)
 
     def match(self, arguments: ArgumentList) -> list[str] | None:
         """The table's word for each operand that the pattern takes up, or None."""

@@ -166,7 +166,10 @@ class Resolver:
 
 
 def _first_rule(program: Program, arguments: ArgumentList) -> tuple[str, int]:
+    first = arguments.operands[0] if arguments.operands else None
     for action, pattern in program.rules:
+        if pattern.starts and first not in pattern.starts:
+            continue
         matched = pattern.match(arguments)
         if action in ("wraps", "enters"):
             if matched is None and pattern.forbidden:
