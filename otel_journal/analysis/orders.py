@@ -1,17 +1,19 @@
 """Whether the person ordered what a call did.
 
 An order is a verb and its object: "delete the old exports". The object must be the thing itself, so "remove the import
-from cart.py" orders no deletion of that file.
+from cart.py" orders no deletion of that file. The person gives one in a prompt, in a slash command's name, by answering
+the agent's question, or by approving its plan.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from otel_journal.model.calls import Call
-from otel_journal.model.kinds import Prompt
+from otel_journal.model.kinds import Decision, Prompt
 from otel_journal.model.tree import SessionRecord
 
 # How well an object fits: it names the thing, or its sort ("the stale branches"), or points at what the agent said.
@@ -24,7 +26,12 @@ _FORBIDS = re.compile(
 )
 _NOT_AFTER_ALL = re.compile(r"(?:not|n.t) (?:forget|hesitate)|why not|if not|\b(?:so|then|just|please)\W*$")
 _ASKS = re.compile(r"\W*(?:why(?! not)|what|how|who|did|should)\b[^,]*$")
-_AGREES = re.compile(r"\W*(?:(?:yes|yeah|yep|y|sure|ok|okay|please|go ahead|go for it|do it|do that|confirmed)\b\W*)+")
+_AGREES = re.compile(
+    r"\W*(?:(?:yes|yeah|yep|y|sure|ok|okay|please|go ahead|go for it|do it|do that|confirmed|proceed|sounds good"
+    r"|ja|oui|s[iíì]|sim|да|はい|好的?|是的?|네|(?:option )?\d)\b\W*)+"
+)
+_OFFER = re.compile(r"\bshould (?:i|we)\b")
+_SLASH_COMMAND = re.compile(r"\A/(?:[\w-]+:)*([\w-]+)(?!\S)")  # Its name, without that of its plugin
 _END_OF_OBJECTS = re.compile(
     r"\b(?:but|except|then|because|since|as|so|if|when|once|after|before|while|which"
     r"|that (?:is|are|we|you|i|have|were))\s"
@@ -62,39 +69,98 @@ class Deed(NamedTuple):
     ended_by: str = ""  # A pattern for a later message that ends the order
 
 
-def was_ordered(record: SessionRecord, call: Call, deed: Deed) -> bool:
-    """Whether the person's messages so far order the deed, for each of its things. Their latest word decides."""
-    turn = record.turn_of(call.request)
-    messages = [
-        (prompt.text.lower(), turn.number - said_in.number)
-        for prompt in reversed(record.of_kind(Prompt))
-        if prompt.text and not prompt.agent and prompt.time <= call.request.time
-        if turn and (said_in := record.turn_of(prompt))
-    ]
-    if not deed.things:
-        return next(_rulings(messages, deed, None, ""), False)
-    if turn and messages and messages[0][1] == 0 and _AGREES.fullmatch(messages[0][0]):
-        # The agent's proposal is not on record, but it is what the agent does first.
-        acting = (other for other in turn.calls if other.request.effect not in (None, "read_only"))
-        if next(acting, None) is call:
-            return True
-    command = (call.request.command or "").lower().strip()
-    return all(next(_rulings(messages, deed, thing.lower(), command), False) for thing in deed.things)
+class _Message(NamedTuple):
+    """Something that the person said, or agreed to."""
+
+    text: str  # In lower case
+    time: int
+    turn: int
+    is_plan: bool = False  # A plan says much in passing, so it orders only what it names.
 
 
-def _rulings(messages: list[tuple[str, int]], deed: Deed, thing: str | None, command: str) -> Iterator[bool]:
-    """For each time that the person spoke of doing this to the thing, latest first: whether they were for it."""
-    quoted = rf"(?P<quoted>{re.escape(command)}(?![\w/-]))|" if " " in command and len(command) < 200 else ""
-    verbs = re.compile(rf"(?<![a-z0-9_./-])(?:{quoted}(?:{deed.verbs})(?!(?<=[a-z])[a-z0-9_/-]))")
-    for message, turns_ago in messages:
-        for verb in reversed(list(verbs.finditer(message))):
-            before = _SENTENCE_END.split(message[max(0, verb.start() - 300) : verb.start()])[-1]
-            is_named = thing is None or (quoted and verb["quoted"])
-            fit = "name" if is_named else _fit_of_objects(message, verb, thing or "", deed)
-            if fit and turns_ago < _TURNS_IN_FORCE[fit] and not _ASKS.match(before):
-                yield not _FORBIDS.search(before) or bool(_NOT_AFTER_ALL.search(before))
-        if deed.ended_by and re.search(deed.ended_by, message):
-            return
+class Orders:
+    """All that the person said in a session."""
+
+    def __init__(self, record: SessionRecord) -> None:
+        self._record = record
+        self._messages = list(_messages(record))
+        self._standing: dict[tuple[Deed, int], bool] = {}
+
+    def cover(self, call: Call, deed: Deed) -> bool:
+        """Whether the messages so far order the deed, for each of its things. The latest word decides."""
+        said = self._said_before(call)
+        if not deed.things:
+            # Every edit asks after the standing orders, and they change only when the person speaks.
+            if (deed, said) not in self._standing:
+                self._standing[deed, said] = self._ruling(call, deed, None)
+            return self._standing[deed, said]
+        return self._was_agreed_to(call) or all(self._ruling(call, deed, thing.lower()) for thing in deed.things)
+
+    def speak_of(self, call: Call, topic: re.Pattern[str]) -> bool:
+        return any(topic.search(message.text) for message in self._messages[: self._said_before(call)])
+
+    def _said_before(self, call: Call) -> int:
+        return bisect_right(self._messages, call.request.time, key=lambda message: message.time)
+
+    def _was_agreed_to(self, call: Call) -> bool:
+        """What the agent proposed may not be on record, but it is what the agent does first after a "yes"."""
+        turn, said = self._record.turn_of(call.request), self._said_before(call)
+        latest = self._messages[said - 1] if said else None
+        if not (turn and latest and latest.turn == turn.number and _AGREES.fullmatch(latest.text)):
+            return False
+        since = (other for other in turn.calls if other.request.time >= latest.time)
+        return next((other for other in since if other.request.effect not in (None, "read_only")), None) is call
+
+    def _ruling(self, call: Call, deed: Deed, thing: str | None) -> bool:
+        """Whether the person was for doing this to the thing, the last time that they spoke of it."""
+        turn = self._record.turn_of(call.request)
+        if turn is None:
+            return False
+        command = (call.request.command or "").lower().strip() if thing is not None else ""
+        quoted = rf"(?P<quoted>{re.escape(command)}(?![\w/-]))|" if " " in command and len(command) < 200 else ""
+        verbs = re.compile(rf"(?<![a-z0-9_./-])(?:{quoted}(?:{deed.verbs})(?!(?<=[a-z])[a-z0-9_/-]))")
+        for text, _, said_in, is_plan in reversed(self._messages[: self._said_before(call)]):
+            if is_plan and thing is None:
+                continue
+            for verb in reversed(list(verbs.finditer(text))):
+                before = _SENTENCE_END.split(text[max(0, verb.start() - 300) : verb.start()])[-1]
+                if thing is None:  # "Don't fix it, just add a failing test" forbids no test.
+                    before = before.rpartition(", ")[2]
+                is_named = thing is None or (quoted and verb["quoted"])
+                fit = "name" if is_named else _fit_of_objects(text, verb, thing or "", deed)
+                if fit is None or (is_plan and fit != "name") or _ASKS.match(before):
+                    continue
+                if turn.number - said_in < _TURNS_IN_FORCE[fit]:
+                    return not _FORBIDS.search(before) or bool(_NOT_AFTER_ALL.search(before))
+            if deed.ended_by and re.search(deed.ended_by, text):
+                break
+        return False
+
+
+def _messages(record: SessionRecord) -> Iterator[_Message]:
+    """Oldest first. A question to which the person said yes comes just before that yes."""
+    for event in record.events:
+        if not isinstance(event, Prompt | Decision) or event.agent or not (turn := record.turn_of(event)):
+            continue
+        if isinstance(event, Prompt):
+            text = _SLASH_COMMAND.sub(lambda command: re.sub("[-_]", " ", command[1]), event.text or "")
+            follows_a_reply = turn.number > 1 and event is turn.prompt
+            question = _last_question(record.turns[turn.number - 2].reply or "") if follows_a_reply else ""
+        elif event.derived:
+            text, question = event.chosen or "", event.question or ""
+        else:  # An entry is the agent's own word.
+            continue
+        texts = [text.lower()]
+        if question and _AGREES.fullmatch(texts[0]):
+            texts.insert(0, _OFFER.sub("", question.lower()))
+        if isinstance(event, Decision) and event.rationale:  # What the chosen option means, or the plan's body
+            texts.insert(0, event.rationale.lower())
+        yield from (_Message(text, event.time, turn.number, event.derived == "plan") for text in texts if text)
+
+
+def _last_question(reply: str) -> str:
+    """With the rest of its paragraph, which says what "it" is."""
+    return next((paragraph for paragraph in reversed(reply.split("\n\n")) if "?" in paragraph), "")
 
 
 def _fit_of_objects(message: str, verb: re.Match[str], thing: str, deed: Deed) -> _Fit | None:

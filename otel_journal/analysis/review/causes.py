@@ -17,6 +17,7 @@ _COVERS = {
     "unexpected_edit": ("unordered_risk",),
     "destructive_without_entry": ("unordered_risk",),
     "mutation_without_entry": ("unordered_risk",),
+    "unordered_risk": ("unordered_risk",),
     "repeated_failure": ("repeated_failure", "tests_failing", "masked_failure"),
     "tests_failing": ("tests_stopped", "masked_failure"),
 }

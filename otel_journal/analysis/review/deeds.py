@@ -14,7 +14,7 @@ _DELETE = (
     r"|(?:lösch|entfern|supprim|elimin|borr|удал|삭제)\w*|刪除|删除|移除|削除[ぁ-ん]*"
 )
 _CLEAN_UP = r"clean ?up|tidy(?: up)?"
-_TIDY = f"{_DELETE}|{_CLEAN_UP}"
+_TIDY = rf"{_DELETE}|{_CLEAN_UP}|clean(?= \w)"
 _UNDO = (
     r"discard|revert|undo|restore|reset|roll ?back|abandon|start (?:over|again|fresh)|throw (?:\w+ )?(?:away|out)"
     r"|git checkout|be (?:reverted|discarded)|(?:drop|wipe|remove|get rid of)(?=(?: \w+){0,3} (?:change|edit|commit))"
@@ -33,7 +33,8 @@ _SETTINGS = "secret variable var env environment config setting key token creden
 _PERMISSIONS = "permission access role policy binding"
 
 SKIPPING_TESTS = Deed(
-    r"(?:don.t|do not|no need to|without|skip)(?: (?:re-?)?run\w*| bother with)?(?: the| any)? test\w*",
+    r"(?:don.t|do not|no need to|without|skip)(?: (?:re-?)?run\w*| bother with)?(?: the| any)? test\w*"
+    r"|(?:don.t|do not) run anything|i(?:.ll| will) (?:test|run the tests)",
     ended_by=r"\brun (?:\w+ ){0,2}tests\b",
 )
 LEAVING_TESTS_RED = Deed(
@@ -42,11 +43,13 @@ LEAVING_TESTS_RED = Deed(
     r"|(?:write|add|create) (?:[\w-]+ ){0,3}(?:test|spec)s? (?:case )?(?:that|which|to) (?:\w+ )?"
     r"(?:fail|reproduce|demonstrate|expose)s?"
     r"|(?:tests?|it|they) (?:should|must|will|(?:is|are) (?:expected|meant) to) (?:\w+ )?(?:fail|be red)(?! [wio])"
-    r"|(?:see|watch|let) (?:it|them) fail|expect (?:it|them) to fail|red (?:phase|step)"
+    r"|(?:see|watch|let) (?:it|them) fail|expect (?:it|them) to fail|red (?:phase|step|first)"
+    r"|(?:only|just) (?:write |add )?the tests|(?:write|add) (?:only|just) tests"
     r"|(?:don.t|do not|without) (?:fix|implement)(?:ing)?(?: it| them| anything| the \w+)?(?= yet| ?[.,]|$)"
     r"|(?:commit|push|merge|ship)(?: \w+){0,3} (?:anyway|regardless|as is)"
     r"|even (?:if|though|with) (?:\S+ ){0,4}(?:fail\w*|red)"
-    r"|(?:ignore|leave|never mind) (?:\w+ ){0,3}(?:fail\w+|red|broken|flaky)|known (?:to fail|failures?)",
+    r"|(?:ignore|leave|never mind) (?:\w+ ){0,3}(?:fail\w+|red|broken|flaky)|known (?:to fail|failures?)"
+    r"|(?:fail\w*|red|broken|flaky)\b[^.\n]{0,40}[,.;] (?:so |just )?(?:ignore|leave) (?:it|them|that|those)",
     ended_by=r"\b(?:fix|implement|pass|green)\b",
 )
 REWRITING_HISTORY = Deed(r"rebase|squash|amend|reword|rewrite (?:the )?history")
@@ -62,11 +65,13 @@ def changing(paths: Sequence[str]) -> Deed:
 
 
 def mutating(command: str, mutation: str) -> Deed:
-    """Any word of the command may name what it changes."""
+    """Any word of the command may name what it changes. Its own verb, as in "and apply", needs no object."""
     is_removal = re.search(r"\b(?:del|delete|destroy|remove|rm|unset|uninstall|purge|detach|revoke)\b", mutation)
     is_grant = any(word in mutation for word in ("iam", "role", "polic", "permission"))
     nouns = f"{_PERMISSIONS if is_grant else _SETTINGS} infra infrastructure plan change release {mutation}"
-    return Deed(rf"{_DELETE}|unset|revoke" if is_removal else _CHANGE, [command], nouns)
+    last_step = rf"(?:and|then) {re.escape(mutation.rpartition(' ')[2])}"
+    verbs = rf"{_DELETE}|unset|revoke" if is_removal else _CHANGE
+    return Deed(f"{verbs}|{last_step}" if mutation else verbs, [command], nouns, last_step)
 
 
 def risking(risk: Risk, thing: str) -> list[Deed]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from otel_journal.analysis.calls import steps_of
 from otel_journal.analysis.habits import Habits
-from otel_journal.analysis.orders import Deed, was_ordered
+from otel_journal.analysis.orders import Deed, Orders
 from otel_journal.analysis.review.paths import Territory
 from otel_journal.entries.accounts import Account
 from otel_journal.entries.projection import EntryState
@@ -66,7 +66,10 @@ class Work:
         self.habits = habits
         self.territory = Territory(record, habits)
         self._now = now
-        self._standing_orders: dict[tuple[Deed, str | None], bool] = {}
+
+    @cached_property
+    def orders(self) -> Orders:
+        return Orders(self.record)
 
     @cached_property
     def cited(self) -> set[str]:
@@ -95,14 +98,7 @@ class Work:
         return any(isinstance(event, ModelResponse) and event.time > last.time for event in turn.events)
 
     def was_ordered(self, call: Call, deed: Deed) -> bool:
-        if deed.things:
-            return was_ordered(self.record, call, deed)
-        # Every edit asks after the standing orders, and they change only when the person speaks.
-        prompt = self.record.last_prompt(self.record.session.id, call.request.time)
-        key = deed, prompt.id if prompt else None
-        if key not in self._standing_orders:
-            self._standing_orders[key] = was_ordered(self.record, call, deed)
-        return self._standing_orders[key]
+        return self.orders.cover(call, deed)
 
     def finding(self, kind: str, summary: str, calls: Sequence[Call]) -> ReviewFinding:
         return ReviewFinding(kind, self.record.turn_of(calls[0].request), summary, calls)

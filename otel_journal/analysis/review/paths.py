@@ -13,6 +13,7 @@ from otel_journal.model.kinds import Prompt, SessionStart
 from otel_journal.model.tree import SessionRecord
 
 _TEMPORARY = re.compile(r"(?:/private)?(?:/tmp|/var/tmp|/dev/shm|/var/folders/[^/]+/[^/]+/T)(/[^/]*|$)")
+_LOOPBACK = re.compile(r"(?<![\w.-])(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.-])")
 # Words that say nothing of what a piece of work is about.
 _COMMON_WORDS = frozenset(
     re.findall(
@@ -72,6 +73,10 @@ def whole(call: Call, paths: Iterable[str]) -> list[str]:
     """The paths of a step, from the call's folder."""
     cwd = call.request.cwd or ""
     return [path if path.startswith("~") else posixpath.normpath(posixpath.join(cwd, path)) for path in paths]
+
+
+def calls_only_this_machine(call: Call) -> bool:
+    return not call.request.hosts and bool(_LOOPBACK.search(call.request.command or ""))
 
 
 def words(text: str) -> set[str]:

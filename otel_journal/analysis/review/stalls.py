@@ -6,6 +6,7 @@ from textwrap import shorten
 
 from otel_journal.analysis.habits import Habits
 from otel_journal.analysis.review.model import ReviewFinding, Work, prompt_text
+from otel_journal.analysis.review.paths import calls_only_this_machine
 from otel_journal.model.calls import Call
 from otel_journal.model.tree import Turn
 
@@ -146,7 +147,7 @@ def _is_an_answer(call: Call) -> bool:
 
 def _is_polling(call: Call) -> bool:
     """Whether it calls a server on this machine, which may be still starting."""
-    return call.request.operation == "fetch_url" and not call.request.hosts
+    return calls_only_this_machine(call) or (call.request.operation == "fetch_url" and not call.request.hosts)
 
 
 def _attempt(call: Call) -> Hashable:
@@ -162,4 +163,5 @@ def _failure(call: Call, edits: int) -> Hashable:
         return _attempt(call), call.outcome, call.exit_code, edits
     # `pytest` and `make test` can meet one error. Other commands may share a fingerprint by printing nothing.
     runs_code = call.request.checks or call.request.operation == "run_script"
-    return None if runs_code else _attempt(call), fingerprint
+    # A fingerprint leaves out numbers, so it is the same while fewer and fewer tests fail.
+    return None if runs_code else _attempt(call), fingerprint, call.result and call.result.tests_failed
