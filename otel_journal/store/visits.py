@@ -17,7 +17,7 @@ from otel_journal.store.connection import Store
 from otel_journal.system.git import Place, birth_of, is_repository
 from otel_journal.system.home_folder import local_path
 from otel_journal.system.remotes import remote_name, remote_urls
-from otel_journal.system.spelling import real_path
+from otel_journal.system.spelling import is_foreign, real_path
 
 _NOTE = """INSERT INTO visits VALUES (?, ?, ?, ?, ?)
     ON CONFLICT (owner, folder, names) DO UPDATE SET first = excluded.first WHERE excluded.first < first"""
@@ -109,4 +109,4 @@ def _with_names(visit: Visit, names: Iterable[str]) -> Visit:
 
 
 def _real(path: str) -> str:
-    return path if "\0" in path else real_path(path.encode(errors="replace").decode())
+    return path if "\0" in path or is_foreign(path) else real_path(path.encode(errors="replace").decode())

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from otel_journal.system.spelling import real_path
+from otel_journal.system.spelling import is_foreign, real_path
 
 # These are compiled when first used, since a reminder seldom needs them.
 _ORIGIN = r'(?m)^\[remote "origin"\][^\[]*?^\s*url\s*=\s*(\S+)'
@@ -49,6 +49,8 @@ class Place(NamedTuple):
 
 
 def locate(folder: str) -> Place:
+    if is_foreign(folder):
+        return _outside_git(folder)
     try:
         start = Path(real_path(folder))
         for top in (start, *start.parents):
@@ -61,6 +63,10 @@ def locate(folder: str) -> Place:
         folder = str(start)
     except (OSError, ValueError):  # Not a usable path: its text still names a workspace.
         pass
+    return _outside_git(folder)
+
+
+def _outside_git(folder: str) -> Place:
     return Place(f"cwd-{_hash(folder)}", folder)
 
 

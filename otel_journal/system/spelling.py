@@ -11,6 +11,11 @@ def real_path(path: str | os.PathLike[str]) -> str:
     return _respelt(resolved) if sys.platform == "darwin" else resolved
 
 
+def is_foreign(path: str) -> bool:
+    """Whether it is another system's, as from a transcript made on Windows, and only looks like a relative one."""
+    return not (os.path.isabs(path) or os.path.exists(path or "."))
+
+
 def _respelt(resolved: str) -> str:
     folder = "/"
     for name in resolved.split("/")[1:]:

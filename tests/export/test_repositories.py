@@ -115,6 +115,17 @@ def test_a_submodule_of_a_worktree_and_a_name_as_the_finder_spells_it(home, sink
     assert sessions_at(sink) == {"blog"}
 
 
+@pytest.mark.parametrize("folder", [r"C:\Users\kim\blog", "-own/blog"])
+def test_another_system_s_folder_is_not_taken_for_the_one_where_it_is_imported(home, sink, cli, choose, folder):
+    choose(include=[str(home.project)])
+    sessions = {"theirs": folder, "ours": str(home.project)}
+    for session, cwd in sessions.items():
+        append(home.path / f"history/{session}.jsonl", [x | {"sessionId": session, "cwd": cwd} for x in turn(session)])
+    cli("import", "--export", str(home.path / "history"))
+    assert [session["id"] for session in home.json("sessions")] == ["ours"]
+    assert sessions_at(sink) == {"ours"}
+
+
 def test_it_holds_for_every_way_out_and_for_what_was_waiting(home, sink, cli, choose, places, monkeypatch):
     choose()
     sink.default = Answer(503)
