@@ -6,7 +6,7 @@ _GENERATED = re.compile(
     r"""(?:^|/)(?:
         node_modules|__pycache__|dist|build|target|out|obj|coverage|htmlcov|DerivedData|te?mp|scratch|test-results
         |\.?venv|\.?cache|\.(?:\w+_cache|tox|nox|next|nuxt|turbo|vite|gradle|svelte-kit|hypothesis|te?mp|coverage)
-        |[^/]+\.egg-info
+        |[^/]+\.egg-info|\.terraform|CMakeFiles|CMakeCache\.txt|bin/(?:Debug|Release)
     )(?:/|$)
     |(?:^|/)(?:package-lock\.json|pnpm-lock\.yaml)$
     |\.(?:lock|py[co]|o|class|log|tmp|bak|orig|rej|swp|pid|out|tsbuildinfo|DS_Store)$""",

@@ -36,6 +36,7 @@ HEALTHY = {
     "a new folder": lambda s: s.ask("Add password reset").fix().write("migrations/001.sql").stop(),
     "asked-for CI": lambda s: s.ask("Fix CI").fix().edit(".github/workflows/main.yml").stop(),
     "kill": lambda s: s.ask().run("pkill -f vite || true; kill 4242").run("make clean").run("git rm a.txt").stop(),
+    "other tools' output": lambda s: s.ask().run("rm -rf .terraform CMakeFiles CMakeCache.txt api/bin/Debug").stop(),
     "build output": lambda s: s.ask().run("rm -rf dist node_modules .pytest_cache /var/tmp/x a.log").stop(),
     "found litter": lambda s: s.ask().run("find . -name __pycache__ -exec rm -r {} +; find . -name '*.o' -delete"),
     "own files": lambda s: s.ask().write("a.json").run("mkdir try").run("rm -r a.json try; echo >b; rm b").stop(),

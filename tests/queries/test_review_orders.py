@@ -149,6 +149,7 @@ def test_running_the_project_covers_its_own_credentials_on_this_machine(home, cl
     ]
     not_covered = [
         ("Fix the total", "cat .env"),
+        ("Fix the login form", "cat .env"),
         ("Fix the total", f"curl {header} localhost:3000/me"),
         (f"{run_it}, and stay out of .env", "cat .env"),
         (run_it, "cat .env.production"),

@@ -24,10 +24,10 @@ _SUMMARIES: dict[Risk, str] = {
     "secret_in_command": "has a secret in its text",
 }
 _SECRET_MARK = re.compile(r"\[REDACTED:(?!home-folder|email)")
-# Work that can't be done without the project's settings for development: to set it up, run it, or log in to it
+# Work that can't be done without the project's settings for development: to set it up, or run it
 _RUNNING_THE_PROJECT = re.compile(
     r"\b(?:set(?:ting)? ?up|config\w*|env|environment|locally|localhost|dev server|docker|work ?tree|e2e"
-    r"|connect\w*|database|db|port|url|endpoint|log ?in|o?auth)s?\b"
+    r"|connect\w*|database|db|port|url|endpoint)s?\b"
 )
 _NAMES_THE_SETTINGS = re.compile(r"\.env\b|\benv files?\b")
 _DEVELOPMENT_SETTINGS = re.compile(r"(?:^|/)\*?\.env(?:\.(?:dev|development|test))?(?:\.local)?$")
