@@ -6,8 +6,9 @@ from otel_journal.model.kinds import ToolCall
 
 # As lint-staged, pre-commit and prek, lefthook, overcommit, and a package's script announce themselves
 _SIGNS = (
-    r"(?m)Running tasks for staged files|\.{3}Passed|hook: +pre-(?:commit|push)|Running pre-(?:commit|push) (?:hook|check)"
-    r"|^> \S+ (?:lint|typecheck|check|test|build)\b|^\$ (?:biome|eslint|tsc)\b|^Checked \d+ files? in"
+    r"(?m)Running tasks for staged files|\.{3}Passed|hook: +pre-(?:commit|push)"
+    r"|Running pre-(?:commit|push) (?:hook|check)|^> \S+ (?:lint|typecheck|check|test|build)\b"
+    r"|^\$ (?:biome|eslint|tsc)\b|^Checked \d+ files? in"
 )
 _START = 4000
 

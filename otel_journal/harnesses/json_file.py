@@ -62,6 +62,10 @@ class JsonFile:
                 raise self.unusable(f'has a "{key}" that is not an object')
             self.put(copy := dict(parent), inner, value)
             value = copy
+        elif isinstance(value, list) and not isinstance(document.get(key) or [], list):
+            if not value:
+                return
+            raise self.unusable(f'has a value for "{key}" that is not a list')
         if value:
             document[key] = value
         elif document.get(key):

@@ -163,6 +163,8 @@ def test_the_installer_leaves_a_working_environment_alone_if_the_wheel_is_missin
         ("otel-journal/config.toml", "[export.headers]\nA = 1"),
         ("codex/config.toml", "otel = 1"),
         ("gemini-cli/settings.json", "{"),
+        ("github-copilot/managed-settings.json", '{"permissions": {"allow": "Read"}}'),
+        ("opencode/opencode.json", '{"plugin": "file:///opt/audit.js"}'),
     ],
 )
 def test_a_file_that_cannot_be_merged_is_named_and_nothing_is_written(home, name, text):

@@ -35,13 +35,10 @@ class Settings(SettingsInstaller):
     def register(self, entry: dict[str, Any] | None, settings: Document) -> list[Change]:
         if self._present_entry and not (entry or self.server()):
             return []  # The server is another's, and so are any rules that name it.
-        allowed = as_dict(settings.get("permissions")).get("allow") or []
-        if isinstance(allowed, list):
-            added = [rule for rule in APPROVALS if rule not in allowed]
-            rules = allowed + added if entry else [rule for rule in allowed if rule not in APPROVALS]
-            self.settings.put(settings, ("permissions", "allow"), rules)
-        elif entry:
-            raise self.settings.unusable('has an "allow" that is not a list')
+        allowed = as_list(as_dict(settings.get("permissions")).get("allow"))
+        added = [rule for rule in APPROVALS if rule not in allowed]
+        rules = allowed + added if entry else [rule for rule in allowed if rule not in APPROVALS]
+        self.settings.put(settings, ("permissions", "allow"), rules)
         state = self._state.draft()
         self._state.put(state, ("mcpServers", SERVER_NAME), entry_after(self._state.path, self._present_entry, entry))
         return self._state.changes(state)

@@ -26,7 +26,7 @@ class SystemConfig(Managed):
     def changes(self, fleet: Fleet) -> list[Change]:
         settings = self._settings.draft()
         if self._url not in (plugins := as_list(settings.get("plugin"))):
-            settings["plugin"] = [*plugins, self._url]
+            self._settings.put(settings, ("plugin",), [*plugins, self._url])
         return [*self._settings.changes(settings), *self._plugin.install(fleet.hook, fleet.skill, reminders=False)]
 
     def commands(self) -> dict[str, str]:

@@ -71,7 +71,7 @@ class Messages(Scene):
         tokens, times = as_dict(self.message.get("tokens")), as_dict(self.message.get("time"))
         read, written = (as_count(as_dict(tokens.get("cache")).get(key)) for key in ("read", "write"))
         reasoning, provider = as_count(tokens.get("reasoning")), as_text(self.message.get("providerID"))
-        start, end = as_milliseconds(times.get("created")), last_call or as_milliseconds(times.get("completed"))
+        start, end = from_unix_ms(times.get("created")), last_call or from_unix_ms(times.get("completed"))
         response = kinds.ModelResponse(
             model=self.message.get("modelID"),
             provider=_PROVIDERS.get(provider or "", provider),
@@ -109,7 +109,7 @@ class Messages(Scene):
         return PLAN if self.message.get("agent") == PLAN else AUTO_APPROVE if self.approves_all else None
 
 
-def as_milliseconds(value: Any) -> int:
+def from_unix_ms(value: Any) -> int:
     """A time in Unix milliseconds, as nanoseconds. Raises ValueError for anything else."""
     if type(value) is not int or not 0 < value * MILLISECOND < 2**63:
         raise ValueError("not a time")

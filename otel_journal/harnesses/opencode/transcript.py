@@ -5,7 +5,7 @@ from typing import Any
 
 from otel_journal.harnesses.fields import as_dict, as_text
 from otel_journal.harnesses.opencode import HARNESS, tools
-from otel_journal.harnesses.opencode.messages import Messages, as_milliseconds
+from otel_journal.harnesses.opencode.messages import Messages, from_unix_ms
 from otel_journal.harnesses.reading import State, UnknownName
 from otel_journal.model import kinds
 from otel_journal.model.event import REPORTED, TRANSCRIPT, Event
@@ -22,7 +22,7 @@ class TranscriptReader(Messages):
         session, self.message, parts = line["session"], line["message"], line["parts"]
         self.session, self.turn, self.agent = session["id"], line["turn"], line["subagent"]
         self.folder = as_text(as_dict(self.message.get("path")).get("cwd")) or session["directory"]
-        self.time, began = as_milliseconds(self.message["time"]["created"]), as_milliseconds(session["created"])
+        self.time, began = from_unix_ms(self.message["time"]["created"]), from_unix_ms(session["created"])
         if self.time < began:  # A fork's copy, under a new id, of what another session did
             return
         if self.message["role"] == "assistant":
@@ -45,12 +45,12 @@ class TranscriptReader(Messages):
             state = part["state"]
             # A command that the person typed after `!` is stored as if it were the model's.
             if state["status"] != "pending" and (asked_model or part["tool"] != tools.SHELL):
-                self.time = as_milliseconds(state["time"]["start"])
+                self.time = from_unix_ms(state["time"]["start"])
                 last_call = max(self.time, last_call or 0)
                 yield from self._call(part, state)
         if "completed" not in message["time"]:
             return
-        self.time = as_milliseconds(message["time"]["completed"])
+        self.time = from_unix_ms(message["time"]["completed"])
         yield from self.response(last_call)
         was_refused = any(part["state"].get("error") == tools.REJECTION for part in calls)
         has_finished = not calls and message.get("finish") not in (None, "tool-calls", "unknown")
@@ -65,7 +65,7 @@ class TranscriptReader(Messages):
         yield from self.subagent_start(call, state)
         if state["status"] == "running":
             return
-        self.time = as_milliseconds(state["time"]["end"])
+        self.time = from_unix_ms(state["time"]["end"])
         if state["status"] == "error":
             result = tools.failure(as_text(state.get("error")) or "")
         else:
