@@ -35,7 +35,7 @@ def test_a_real_runner_is_read_behind_a_pipe_and_a_task_runner(name, prefix):
     call = run("make test 2>&1 | tail -80", "".join(prefix + line + "\r\n" for line in REAL[name].splitlines()))
     is_red = name in RED
     assert (call.outcome, call.tests) == ("ok", "failed" if is_red else None if "-qq" in name else "passed")
-    if not name.startswith(("go", "pytest-qq")):
+    if not name.startswith(("go", "pytest-qq", "gradle-green")):
         assert counts(call) == (2 - is_red, int(is_red), int(not name.startswith("ctest")))
 
 
@@ -142,6 +142,95 @@ def test_other_summaries(output, verdict, numbers):
 )
 def test_the_exit_code_counts_as_far_as_it_is_the_tests(command, output, code, verdict):
     assert run(command, output, code).tests == verdict
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Failures:",
+        "  prices 1 (FAILED - 1)",
+        "An error occurred while loading ./spec/alpha_spec.rb.",
+        "FFFFFF..                                                            8 / 8 (100%)",
+        "There were 6 failures:",
+        "   ├ Failed asserting that 2 is identical to 3.",
+        'PHP Fatal error:  Uncaught ParseError: syntax error, unexpected token "}" in tests/AlphaTest.php:3',
+        "  thrown in /usr/share/php/PHPUnit/TextUI/Command.php on line 99",
+        "An error occurred inside PHPUnit.",
+        "Script phpunit handling the test event returned with error code 255",
+        "/shop/alpha/T.cs(2,23): error CS0103: The name 'Missing' does not exist in the current context",
+        "The active test run was aborted. Reason: Test host process crashed : Process terminated.",
+        "Build failed with 1 error(s) in 1.5s",
+        "/shop/Tests/ShopTests/alpha.swift:3:16: error: cannot find 'missing' in scope",
+        "ShopTests/alpha.swift:3: Fatal error: no oven",
+        "error: Exited with unexpected signal code 4",
+        "error: fatalError",
+        " Exception during run: /shop/test/alpha.test.js:2",
+        "    at async singleRun (/shop/node_modules/mocha/lib/cli/run-helpers.cjs:174:3)",
+        "      AssertionError [ERR_ASSERTION]: 2 == 3",
+        "✗ prices 0 [11.88ms]",
+        "# Unhandled error between tests",
+    ],
+)
+def test_a_failure_or_crash_counts_when_the_summary_is_missing(line):
+    assert run("make test 2>&1 | head -20", line).tests == "failed"
+    assert run("make test", line).tests == "passed"  # Against an exit code of 0, a test may have printed it.
+
+
+DOTNET = "Passed!  - Failed:     0, Passed:     4, Skipped:     0, Total:     4, Duration: 5 ms - gamma.dll (net10.0)"
+DOTNET_END = f"Starting test execution, please wait...\nA total of 1 test files matched.\n\n{DOTNET}"
+MOCHA_END = "\n  ✔ adds\n\n  1 passing (2ms)"
+CARGO = "test result: ok. 4 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s"
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "verdict"),
+    [
+        ("dotnet test 2>&1 | tail -5", DOTNET_END, None),
+        ("dotnet test Shop.sln | tail", f"{DOTNET_END}\n{DOTNET_END}", None),
+        ("dotnet test -v n | tail -5", "Test Run Successful.\nTotal tests: 4\n     Passed: 4\n Total time: 1 s", None),
+        ("dotnet test 2>&1 | tail -20", DOTNET_END, "passed"),
+        ("dotnet test gamma/gamma.csproj 2>&1 | tail -5", DOTNET_END, "passed"),
+        ("dotnet test --no-build tests/Shop.Tests | tail -5", DOTNET_END, "passed"),
+        ("dotnet test | tail -20", f"T.cs(2,23): error CS0103: The name does not exist\n{DOTNET_END}", "failed"),
+        ("npm test --workspaces 2>&1 | tail -5", MOCHA_END, None),
+        ("bun run --filter '*' test 2>&1 | tail -5", MOCHA_END, None),
+        ("for d in a b; do (cd $d; npm test); done 2>&1 | tail -5", MOCHA_END, None),
+        ("npm test 2>&1 | tail -5", MOCHA_END, "passed"),
+        ("make -k test 2>&1 | tail -5", f"{MOCHA_END}\n\nmake: Target 'test' not remade because of errors.", "failed"),
+        ("cargo test --no-fail-fast 2>&1 | grep 'test result' | tail -2", f"{CARGO}\n{CARGO}", None),
+        ("cargo test --no-fail-fast 2>&1 | tail -2", CARGO, "passed"),
+        ("swift test 2>&1 | tail -8", "\n".join(REAL["swift-green"].splitlines()[-8:]), "passed"),
+        ("node --test | tail -5", "# fail 0\n# cancelled 0\n# skipped 0\n# todo 0\n# duration_ms 130.8", "passed"),
+        ("node --test | tail -5", "# fail 0\n# cancelled 1\n# skipped 0\n# todo 0\n# duration_ms 130.8", "failed"),
+        ("phpunit | grep -iE 'ok|fail'", "OK, but incomplete, skipped, or risky tests!", "passed"),
+    ],
+)
+def test_a_clean_end_passes_only_if_a_red_run_would_end_otherwise(command, output, verdict):
+    assert run(command, output).tests == verdict
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "2 skipped in 0.01s",
+        "Ran 2 tests in 0.000s\n\nOK (skipped=2)",
+        "2 examples, 0 failures, 2 pending",
+        "OK, but incomplete, skipped, or risky tests!\nTests: 2, Assertions: 0, Skipped: 2.",
+        "Test Suites: 1 skipped, 0 of 1 total\nTests:       2 skipped, 2 total",
+        " Test Files  1 skipped (1)\n      Tests  2 skipped (2)",
+        "  0 passing (2ms)\n  2 pending",
+        " 0 pass\n 2 skip\n 0 fail",
+        "# tests 0\n# suites 0\n# pass 0\n# fail 0\n# cancelled 0\n# skipped 0",
+    ],
+)
+def test_a_run_in_which_no_test_ran_has_no_verdict_though_it_exits_0(output):
+    call = run("make test", output)
+    assert (call.ran_tests, call.tests) == (True, None)
+
+
+def test_go_does_not_pass_a_filter_that_matched_nothing():
+    output = "testing: warning: no tests to run\nPASS\nok  \tshop/gamma\t0.006s [no tests to run]"
+    assert run("go test -v -run Nope ./... | tail -20", output).tests is None
 
 
 @pytest.mark.parametrize(

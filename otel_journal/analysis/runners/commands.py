@@ -15,9 +15,16 @@ _GOES_ON_REGARDLESS = r"\|\||(?<![&>|])&(?![&>])|\becho [^;&]*\$\(|(?:^|[\s;])(?
 _INLINE_SCRIPT = r"\b(?:python[\d.]*|node|bun|ruby|php|perl|deno|tsx) +(?:-[cepr]\b|-? ?<<|eval\b)"
 _OWN_SCRIPT_OR_TEST = r"(?:^|[;&(] *)[\w.~-]*/[\w./-]+|\stest(?:\s|$)"
 _HEAD = r"\|\s*head\b(?: +(?:-n ?|-)(\d{1,9}))?|^head\b"
-_TAIL = r"\|\s*tail +(?:-n ?|-)(\d{1,9})"
+_TAIL = r"\|\s*tail\b(?: +(?:-n ?|-)(\d{1,9}))?"
 # The last lines of Playwright, jest and vitest may be the same whether or not something failed.
 _ONLY_PASSES = r"(?: *\d+ (?:skipped|did not run)\n){0,2} *\d+ passed \(|.{0,40}\bTests\b.{0,60}\d+ passed"
+# These go on after a red part, and end with no word of it, or with one that the filter drops.
+_MANY_RUNS = (
+    r"\bnpm [^|;&]*(?:--workspaces|-ws)\b|\bbun [^|;&]*--filter[ =]\S*\*|\bdone(?: 2>&1)? *\|"
+    r"|(?:--no-fail-fast|--fail-at-end|-fae)\b[^;]*\|\s*(?:e?grep|rg) "
+)
+_DOTNET_PROJECT_PASSED = r"Passed! +- Failed|Test Run Successful\."
+_ONE_DOTNET_PROJECT = r"\bdotnet test (?:--no-\w+ )*\S*(?:proj|\.dll|\.\w*Tests?/?)[\"']?\s"
 _FILTER = r"(?:\b(?:e?grep|rg)|\|\s*(?:awk|sed -n)) .*"
 _TRIMMED_LINES = 3  # A harness drops the blank lines around an output.
 _HIDES_NO_FAILURE = r"(?i)grep +(?:-\w+ +)*-\w*v|fail|result\b(?!: ok)|tests run|executed"
@@ -70,8 +77,17 @@ def has_other_checks(steps: Sequence[StoredStep]) -> bool:
 def may_have_cut_a_failure(command: str | None, output: str) -> bool:
     """Whether `head`, `tail` or a filter may have kept the passes and dropped a failure."""
     command = (command or "")[-_MAX_COMMAND:]
-    cut = re.search(_HEAD, command) or (re.match(_ONLY_PASSES, output) and re.search(_TAIL, command))
+    cut = re.search(_HEAD, command) or (_may_end_clean_when_red(command, output) and re.search(_TAIL, command))
     if cut and output.count("\n") + 1 + _TRIMMED_LINES >= int(cut[1] or 10):
         return True
     search = re.search(_FILTER, command)
     return search is not None and not re.search(_HIDES_NO_FAILURE, search[0])
+
+
+def _may_end_clean_when_red(command: str, output: str) -> bool:
+    """Whether a run that had failed earlier on could have these last lines too."""
+    if re.search(_DOTNET_PROJECT_PASSED, output):  # Each project of a solution has a summary, and the whole has none.
+        return not re.search(_ONE_DOTNET_PROJECT, command)
+    if "Test run with " in output and "Executed " not in output:  # Swift Testing runs after XCTest, whatever that said.
+        return True
+    return bool(re.match(_ONLY_PASSES, output) or re.search(_MANY_RUNS, command))

@@ -6,11 +6,12 @@ _COUNT = (
 )
 _COUNTS = rf"{_COUNT}(?:(?:,| \|) {_COUNT}){{0,9}}"
 
-# What a monorepo's runner, mise, Maven, Compose, act or a line number puts before a line
+# What a monorepo's runner, mise, Maven, Compose, act or a line number puts before a line. The indent is taken whole
+# (`+`), or every pattern below would be tried again at each of its spaces.
 PREFIX = (
     r"(?: {0,8}\d{1,7}(?:→|\t|:|-))?"
     r"(?:\[[^\]\n]{1,60}\] (?: {0,4}\| )?|[\w.-]{1,60} {1,30}\| |(?:[\w@./-]{1,80} [\w:-]{0,30}test[\w:-]{0,30}"
-    r"|[\w@./-]{1,80}:[a-z][\w:-]{0,40}): )?(?:\[[A-Z]{4,7}\] )?[ \t]{0,16}"
+    r"|[\w@./-]{1,80}:[a-z][\w:-]{0,40}): )?(?:\[[A-Z]{4,7}\] )?[ \t]{0,16}+"
 )
 
 # Each is a pattern for the start of a line, under what such a line means. The first that matches counts.
@@ -19,6 +20,7 @@ LINES = {
     "nothing_ran": (
         r"(?:=+ )?no tests ran|NO TESTS RAN|(?:Error: )?No tests? (?:files )?(?:were )?found|No tests executed",
         r"(?:=+ )?\d+ deselected in |No examples found|Ran 0 tests|error: 0 test files matching",
+        r"0 pass(?:ing \(\w+\))?$|[#\u2139] pass 0(?=\n. fail 0)",  # bun, mocha, node
         r"(?:\S*/)?(?:(?:ba|z)?sh|env|timeout|\(eval\)):.{0,80}(?:not found|[Nn]o such file or directory)",
         r"\S*python[\d.]*: No module named|error: Failed to spawn|error: could not find `Cargo.toml`",
         r"(?:npm (?:ERR!|error) |\W{0,2}ERR_PNPM_NO_SCRIPT\W{0,4})Missing script|g?make\S*: \*\*\* No (?:rule|targets)",
@@ -53,11 +55,19 @@ LINES = {
     # jest's and vitest's counts leave out a file that failed to load. Only the line before, of the files, has that.
     "loaded_tests": (rf"Tests:? +{_COUNTS}(?: \(\d+\))?$",),
     "files_passed": (r"(?:Test Suites:|Test Files) +(?:\d+ skipped, )?\d+ passed",),
+    # A part of a run passed.
+    "green": (
+        r"ok +\t?\S+[ \t]+(?:[\d.]+s|\(cached\))(?!.*no tests to run)|(?<!no tests to run\n)PASS$",  # go
+        r"\{\"Time\":.{0,50}\"Action\":\"pass\",\"Package\":\"\S*\",\"Elapsed\"",
+        r"Test Run Successful\.|Test run summary: Passed!|\*\* TEST (?:EXECUTE )?SUCCEEDED \*\*",
+        r"\S+ +Test run with [1-9]\d* tests?.* passed after|\[  PASSED  \] [1-9]\d* tests?\.",
+        r"(?<=\A\n)[#\u2139] fail 0(?=\n. cancelled 0\n. skipped 0)",  # node, where `tail -5` cut off the passes
+    ),
     # Counts that another line may add a failure to: those of one package, or of the passes alone.
     "part": (
         r"test result: (?:ok|FAILED)\. \d+ passed",  # cargo
         r"Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$",  # Maven
-        r"(?:Passed|Failed)! +- Failed: +\d+",  # dotnet
+        r"(?:Passed|Failed|Skipped)! +- Failed: +\d+",  # dotnet
         r"\d+ (?:pass|fail|skip|passing|failing|pending|passed|failed|skipped)(?: \([\d.]+ ?\w+\))?$",  # bun, mocha
         r"[#\u2139] (?:pass|fail|skipped|cancelled) \d+$",  # node
     ),
@@ -77,13 +87,6 @@ LINES = {
         r"error: (?:doc)?test (?:run )?failed|FAILURES!$|ERRORS!$|Failed examples:$|\u2716 failing tests:",
         r"!+ (?:Interrupted: \d+ errors? during|stopping after \d+ failures)|\[  FAILED  \] \d+ tests?, listed",
     ),
-    # A part of a run passed.
-    "green": (
-        r"ok +\t?\S+[ \t]+(?:[\d.]+s|\(cached\))(?!.*no tests to run)|PASS$",  # go
-        r"\{\"Time\":.{0,50}\"Action\":\"pass\",\"Package\":\"\S*\",\"Elapsed\"",
-        r"Test Run Successful\.|Test run summary: Passed!|\*\* TEST (?:EXECUTE )?SUCCEEDED \*\*",
-        r"\S+ +Test run with [1-9]\d* tests?.* passed after|\[  PASSED  \] [1-9]\d* tests?\.",
-    ),
     # One test failed, or could not be loaded. A test may also print such a line.
     "one_failure": (
         r"(?:FAILED|ERROR) \S+\.py\b|\S+::\S.* (?:FAILED|ERROR)\b|=+ (?:FAILURES|ERRORS) =+$",  # pytest
@@ -93,9 +96,18 @@ LINES = {
         r"test \S.* \.\.\. FAILED$|---- \S+ stdout ----$|\(fail\) |not ok \d+ (?!.*# TODO)|\d+ errors?$",
         r"\S.* > .* FAILED$|Failed \S+ \[.*s\]$|rspec \./\S+ #|Test [Cc]ase '.*' failed \(",
         r"● (?:Test suite failed to run|.* \u203a )|\d+/\d+ +Test +#\d+: .*\*\*\*(?:Failed|Exception|Timeout)",
+        r"Failures:$|\S.* \(FAILED - \d+\)$|An error occurred (?:while loading \S+\.rb|in an? `\w+\()",  # RSpec
+        r"There w(?:as|ere) \d+ (?:failure|error)s?:$|An error occurred inside PHPUnit",
+        r"[.SIRWDN]*+[FE][.SIRWDNFE]* +\d+ / \d+ \( *\d+%\)$",  # PHPUnit's progress
+        r"(?:PHP )?(?:Fatal|Parse) error: .* in \S+\.php|thrown in \S+\.php on line",
+        r"Exception during run: |at .*/mocha/lib/cli/|# Unhandled error between tests",  # mocha, bun
+        r"The active test run was aborted",  # dotnet
     ),
-    # An attempt failed, and may be made again. It counts only where the summary was cut off.
-    "attempt": (r"\d+\) (?:\[.+\] \u203a )?\S+:\d+:\d+ \u203a |[\u2718\u2715\u2716\u00d7] .* \(?[\d.]+ ?m?s\)?$",),
+    # An attempt or an assertion failed, and may be made again. It counts only where the summary was cut off.
+    "attempt": (
+        r"\d+\) (?:\[.+\] \u203a )?\S+:\d+:\d+ \u203a |[\u2715-\u2718\u00d7] .* [(\[]?[\d.]+ ?m?s[)\]]?$",
+        r"AssertionError(?: \[ERR_ASSERTION\])?: |(?:[│├] )?Failed asserting that ",
+    ),
     # Playwright lists failed tests so, but flaky ones too, under a count that `tail` may have cut off.
     "listed": (r"(?:\[.+\] \u203a )?\S+:\d+:\d+ \u203a ",),
     # What started the runner, builds for it or measures its coverage gave up.
@@ -106,6 +118,10 @@ LINES = {
         r"\W{0,2}(?:ELIFECYCLE|ERR_PNPM_RECURSIVE_\w+_FIRST_FAIL)\b|ERROR +run failed: command",
         r"error: script \".*\" exited with code|Exited with code [1-9]|error: could not compile",
         r"BUILD FAIL(?:ED|URE)|Failed to execute goal|.{0,20}http://cwiki\.apache\.org/\S+Exception$",
+        r"g?make\S*: Target .* not remade because of errors|Script .* returned with error code \d|rake aborted!",
+        r"Build (?:FAILED\.|failed with \d+ error)|\S+\(\d+,\d+\): error (?:CS|FS|BC)\d+: ",  # dotnet
+        r"\S+\.swift:[\d:]+ (?:Fatal )?error: |error: (?:fatalError$|Exited with unexpected signal)",
     ),
-    "built": (r"BUILD SUCCESS(?:FUL in |$)",),
+    # A run ended well, in a line that has no counts. Where no other line has any, it is taken to have run tests.
+    "ended_well": (r"BUILD SUCCESS(?:FUL in |$)|OK, but .*!$",),  # Gradle, Maven, PHPUnit
 }  # fmt: skip

@@ -87,10 +87,13 @@ def read_output(output: str, length: int, *, takes_hints: bool = False, only_tes
     was_killed = max(seen, key=seen.__getitem__, default=None) == "killed" and "whole" not in seen
     if was_killed or ("listed" in seen and " flaky" not in text):
         return None
-    if passes or (takes_hints and "built" in seen and not seen.keys() & {"whole", "part", "loaded_tests", "empty"}):
-        is_whole = "built" in seen or ("whole" in seen and not seen.keys() & {"part", "loaded_tests"})
+    has_counts = seen.keys() & {"whole", "part", "loaded_tests", "empty"}
+    if passes or (takes_hints and "ended_well" in seen and not has_counts):
+        is_whole = "ended_well" in seen or ("whole" in seen and not seen.keys() & {"part", "loaded_tests"})
         return Said("passed", *numbers)._replace(is_whole=is_whole)
-    return None
+    # A run whose tests were all skipped exits 0. In a longer output, another run's passes may be out of sight.
+    all_skipped = summed_up >= 0 and len(output) <= length
+    return Said("unknown", *numbers) if takes_hints and all_skipped else None
 
 
 def _plain(output: str, length: int) -> str:
