@@ -169,6 +169,10 @@ def test_the_exit_code_counts_as_far_as_it_is_the_tests(command, output, code, v
         "      AssertionError [ERR_ASSERTION]: 2 == 3",
         "✗ prices 0 [11.88ms]",
         "# Unhandled error between tests",
+        "Bailed out after 1 failure",
+        "    1 Error(s)",
+        "[ERROR]   mvn <args> -rf :alpha",
+        "  process didn't exit successfully: `target/debug/deps/beta-04b5` (signal: 6, SIGABRT: process abort signal)",
     ],
 )
 def test_a_failure_or_crash_counts_when_the_summary_is_missing(line):
@@ -179,6 +183,7 @@ def test_a_failure_or_crash_counts_when_the_summary_is_missing(line):
 DOTNET = "Passed!  - Failed:     0, Passed:     4, Skipped:     0, Total:     4, Duration: 5 ms - gamma.dll (net10.0)"
 DOTNET_END = f"Starting test execution, please wait...\nA total of 1 test files matched.\n\n{DOTNET}"
 MOCHA_END = "\n  ✔ adds\n\n  1 passing (2ms)"
+GO_JSON_END = '{"Time":"2026-12-31T05:16:12.452223217Z","Action":"pass","Package":"shop/gamma","Elapsed":0.004}'
 CARGO = "test result: ok. 4 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s"
 
 
@@ -199,6 +204,8 @@ CARGO = "test result: ok. 4 passed; 0 failed; 0 ignored; 0 measured; 0 filtered 
         ("make -k test 2>&1 | tail -5", f"{MOCHA_END}\n\nmake: Target 'test' not remade because of errors.", "failed"),
         ("cargo test --no-fail-fast 2>&1 | grep 'test result' | tail -2", f"{CARGO}\n{CARGO}", None),
         ("cargo test --no-fail-fast 2>&1 | tail -2", CARGO, "passed"),
+        ("go test -json ./... | tail -1", GO_JSON_END, None),
+        ("go test -json ./gamma | tail -1", GO_JSON_END, "passed"),
         ("swift test 2>&1 | tail -8", "\n".join(REAL["swift-green"].splitlines()[-8:]), "passed"),
         ("node --test | tail -5", "# fail 0\n# cancelled 0\n# skipped 0\n# todo 0\n# duration_ms 130.8", "passed"),
         ("node --test | tail -5", "# fail 0\n# cancelled 1\n# skipped 0\n# todo 0\n# duration_ms 130.8", "failed"),

@@ -21,6 +21,7 @@ _ONLY_PASSES = r"(?: *\d+ (?:skipped|did not run)\n){0,2} *\d+ passed \(|.{0,40}
 # These go on after a red part, and end with no word of it, or with one that the filter drops.
 _MANY_RUNS = (
     r"\bnpm [^|;&]*(?:--workspaces|-ws)\b|\bbun [^|;&]*--filter[ =]\S*\*|\bdone(?: 2>&1)? *\|"
+    r"|\bgo test(?=[^|;&]* -json)[^|;&]*/\.\.\."
     r"|(?:--no-fail-fast|--fail-at-end|-fae)\b[^;]*\|\s*(?:e?grep|rg) "
 )
 _DOTNET_PROJECT_PASSED = r"Passed! +- Failed|Test Run Successful\."

@@ -55,7 +55,7 @@ LINES = {
     # jest's and vitest's counts leave out a file that failed to load. Only the line before, of the files, has that.
     "loaded_tests": (rf"Tests:? +{_COUNTS}(?: \(\d+\))?$",),
     "files_passed": (r"(?:Test Suites:|Test Files) +(?:\d+ skipped, )?\d+ passed",),
-    # A part of a run passed.
+    # A part of a run passed. This comes before `part`, which would take node's line for counts.
     "green": (
         r"ok +\t?\S+[ \t]+(?:[\d.]+s|\(cached\))(?!.*no tests to run)|(?<!no tests to run\n)PASS$",  # go
         r"\{\"Time\":.{0,50}\"Action\":\"pass\",\"Package\":\"\S*\",\"Elapsed\"",
@@ -101,7 +101,7 @@ LINES = {
         r"[.SIRWDN]*+[FE][.SIRWDNFE]* +\d+ / \d+ \( *\d+%\)$",  # PHPUnit's progress
         r"(?:PHP )?(?:Fatal|Parse) error: .* in \S+\.php|thrown in \S+\.php on line",
         r"Exception during run: |at .*/mocha/lib/cli/|# Unhandled error between tests",  # mocha, bun
-        r"The active test run was aborted",  # dotnet
+        r"The active test run was aborted|Bailed out after \d+ failure",  # dotnet, bun
     ),
     # An attempt or an assertion failed, and may be made again. It counts only where the summary was cut off.
     "attempt": (
@@ -119,7 +119,9 @@ LINES = {
         r"error: script \".*\" exited with code|Exited with code [1-9]|error: could not compile",
         r"BUILD FAIL(?:ED|URE)|Failed to execute goal|.{0,20}http://cwiki\.apache\.org/\S+Exception$",
         r"g?make\S*: Target .* not remade because of errors|Script .* returned with error code \d|rake aborted!",
-        r"Build (?:FAILED\.|failed with \d+ error)|\S+\(\d+,\d+\): error (?:CS|FS|BC)\d+: ",  # dotnet
+        r"mvn <\w+> -rf :|process didn't exit successfully: ",  # Maven, cargo
+        r"Build (?:FAILED\.|failed with \d+ error)|[1-9]\d* Error\(s\)$",  # dotnet
+        r"\S+\(\d+,\d+\): error (?:CS|FS|BC)\d+: ",
         r"\S+\.swift:[\d:]+ (?:Fatal )?error: |error: (?:fatalError$|Exited with unexpected signal)",
     ),
     # A run ended well, in a line that has no counts. Where no other line has any, it is taken to have run tests.
