@@ -48,7 +48,7 @@ class Verdicts:
             if call.tests and ended.exit_tells == "passed" and commands.prints_other_files(call):
                 return
             said = _said(ended, call, output)
-            is_so_far = said and said.verdict == "passed" and not said.is_whole and ended.is_unfinished
+            is_so_far = said and said.verdict != "failed" and not said.is_whole and ended.is_unfinished
             _note(result, None if is_so_far else said)
         elif (result.job or any(path.endswith(_LOGS) for path in call.reads)) and read_output(
             output, SHORT_TAIL, takes_hints=True, only_tests=True
@@ -90,7 +90,7 @@ def _said(run: Call, printer: ToolCall, output: str) -> Said | None:
     said = read_output(output, length, takes_hints=request.tests, only_tests=only_tests)
     if said and said.verdict == "failed" and by_exit == "passed":
         said = read_output(output, length)  # Against an exit code of 0, only the runner's own summary counts.
-    if said and said.verdict == "passed" and not said.is_whole:
+    if said and said.verdict == "passed" and (not said.is_whole or commands.holds_many_runs(request.command)):
         was_cut = any(commands.may_have_cut_a_failure(call.command, output) for call in (request, printer))
         return None if was_cut else said
     return said

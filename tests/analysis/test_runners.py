@@ -182,6 +182,7 @@ def test_a_failure_or_crash_counts_when_the_summary_is_missing(line):
 
 DOTNET = "Passed!  - Failed:     0, Passed:     4, Skipped:     0, Total:     4, Duration: 5 ms - gamma.dll (net10.0)"
 DOTNET_END = f"Starting test execution, please wait...\nA total of 1 test files matched.\n\n{DOTNET}"
+JEST_END = "Test Suites: 1 passed, 1 total\nTests:       3 passed, 3 total\nSnapshots:   0 total\nTime:        0.2 s"
 MOCHA_END = "\n  ✔ adds\n\n  1 passing (2ms)"
 GO_JSON_END = '{"Time":"2026-12-31T05:16:12.452223217Z","Action":"pass","Package":"shop/gamma","Elapsed":0.004}'
 CARGO = "test result: ok. 4 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s"
@@ -204,6 +205,15 @@ CARGO = "test result: ok. 4 passed; 0 failed; 0 ignored; 0 measured; 0 filtered 
         ("make -k test 2>&1 | tail -5", f"{MOCHA_END}\n\nmake: Target 'test' not remade because of errors.", "failed"),
         ("cargo test --no-fail-fast 2>&1 | grep 'test result' | tail -2", f"{CARGO}\n{CARGO}", None),
         ("cargo test --no-fail-fast 2>&1 | tail -2", CARGO, "passed"),
+        ("npm test --workspaces 2>&1 | tail -5", JEST_END, None),
+        ("npm test 2>&1 | tail -5", JEST_END, "passed"),
+        ("cargo test totals", CARGO.replace("4 passed", "0 passed"), None),
+        ("go test -run Totals ./...", "?   \tshop\t[no test files]\nok  \tshop/cart\t0.002s [no tests to run]", None),
+        ("go test ./...", "ok  \tshop/cart\t0.002s\n" + "?   \tshop\t[no test files]\n" * 200, "passed"),
+        ("dotnet test", "No test is available in /shop/bin/shop.dll. Make sure that test discoverer…", None),
+        ("php -d memory_limit=-1 vendor/bin/phpunit", "", "passed"),
+        ("php artisan test", "", "passed"),
+        ("composer run-script test", "", "passed"),
         ("go test -json ./... | tail -1", GO_JSON_END, None),
         ("go test -json ./gamma | tail -1", GO_JSON_END, "passed"),
         ("swift test 2>&1 | tail -8", "\n".join(REAL["swift-green"].splitlines()[-8:]), "passed"),

@@ -18,23 +18,23 @@ class Places:
 
     def __init__(self, folder: str, table: Mapping[str, Any], habits: Habits) -> None:
         self._folder = folder and posixpath.normpath(folder)
-        self._credentials, self._not_credentials, self._not_settings, self._disposable = (
+        credentials, self._not_credentials, self._not_settings, self._disposable = (
             re.compile(table["paths"][name])
             for name in ("credentials", "not_credentials", "not_settings", "disposable")
         )
+        self._find_credentials = lru_cache(256)(credentials.search)  # Agents read the same files again and again.
         self._agent_credentials = habits.credential_files
         self._agent_folders = tuple(f"/{name}" for name in habits.settings_folders)
         settings = (*habits.settings_files, *table["agents"]["settings_files"])
         self._agent_settings = re.compile(
             f"(?:^|/)(?:{'|'.join(re.escape(end.lstrip('/')) for end in settings)})(?:/|$)"
         )
-        self.holds_credentials = lru_cache(256)(self._holds_credentials)  # Agents read the same files again and again.
 
-    def _holds_credentials(self, path: str) -> bool:
+    def holds_credentials(self, path: str) -> bool:
         path = self._whole(path)
         if path.endswith(self._agent_credentials):
             return True
-        if not self._credentials.search(path[-_LONGEST_PATH:]):
+        if not self._find_credentials(path[-_LONGEST_PATH:]):
             return False
         return not self._not_credentials.search(self._from_project(path)[-_LONGEST_PATH:])
 

@@ -75,6 +75,11 @@ def has_other_checks(steps: Sequence[StoredStep]) -> bool:
     return any(step["operation"] in _OTHER_CHECKS for step in steps)
 
 
+def holds_many_runs(command: str | None) -> bool:
+    """Whether a runner's whole summary may be that of only one of its runs."""
+    return re.search(_MANY_RUNS, (command or "")[-_MAX_COMMAND:]) is not None
+
+
 def may_have_cut_a_failure(command: str | None, output: str) -> bool:
     """Whether `head`, `tail` or a filter may have kept the passes and dropped a failure."""
     command = (command or "")[-_MAX_COMMAND:]
@@ -91,4 +96,4 @@ def _may_end_clean_when_red(command: str, output: str) -> bool:
         return not re.search(_ONE_DOTNET_PROJECT, command)
     if "Test run with " in output and "Executed " not in output:  # Swift Testing runs after XCTest, whatever that said.
         return True
-    return bool(re.match(_ONLY_PASSES, output) or re.search(_MANY_RUNS, command))
+    return bool(re.match(_ONLY_PASSES, output)) or holds_many_runs(command)

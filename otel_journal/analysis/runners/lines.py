@@ -26,6 +26,11 @@ LINES = {
         r"(?:npm (?:ERR!|error) |\W{0,2}ERR_PNPM_NO_SCRIPT\W{0,4})Missing script|g?make\S*: \*\*\* No (?:rule|targets)",
         r"ERROR: file or directory not found|\S+: error: unrecognized arguments|No projects matched",
     ),
+    # One package or project had no test to run.
+    "empty": (
+        r"(?:\?|ok) +\t?\S+[ \t].{0,60}\[no test(?: files|s to run)\]",  # go
+        r"No test (?:is available in|matches the given testcase filter) ",  # dotnet
+    ),
     # The run was stopped, and its summary counts only the tests so far.
     "cut_short": (
         r"!+ (?:KeyboardInterrupt|_pytest\.outcomes\.Exit|Interrupted: (?!\d+ errors? during))",  # pytest

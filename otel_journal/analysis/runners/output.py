@@ -91,9 +91,10 @@ def read_output(output: str, length: int, *, takes_hints: bool = False, only_tes
     if passes or (takes_hints and "ended_well" in seen and not has_counts):
         is_whole = "ended_well" in seen or ("whole" in seen and not seen.keys() & {"part", "loaded_tests"})
         return Said("passed", *numbers)._replace(is_whole=is_whole)
-    # A run whose tests were all skipped exits 0. In a longer output, another run's passes may be out of sight.
-    all_skipped = summed_up >= 0 and len(output) <= length
-    return Said("unknown", *numbers) if takes_hints and all_skipped else None
+    # A run exits 0 if its tests were all skipped or filtered out. In a longer output, passes may be out of sight.
+    if takes_hints and has_counts and len(output) <= length:
+        return Said("unknown", *numbers)._replace(is_whole=summed_up >= 0)
+    return None
 
 
 def _plain(output: str, length: int) -> str:
