@@ -90,6 +90,10 @@ def _said(run: Call, printer: ToolCall, output: str) -> Said | None:
     said = read_output(output, length, takes_hints=request.tests, only_tests=only_tests)
     if said and said.verdict == "failed" and by_exit == "passed":
         said = read_output(output, length)  # Against an exit code of 0, only the runner's own summary counts.
+    if said and said.verdict == "unknown" and not said.is_whole:
+        # Some package had no tests. Another may have crashed, or passed out of sight, and the exit code knows that.
+        saw_all = printer is request and not commands.may_show_a_part(request)
+        return said if saw_all and by_exit != "failed" else None
     if said and said.verdict == "passed" and (not said.is_whole or commands.holds_many_runs(request.command)):
         was_cut = any(commands.may_have_cut_a_failure(call.command, output) for call in (request, printer))
         return None if was_cut else said

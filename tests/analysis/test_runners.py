@@ -195,6 +195,7 @@ CARGO = "test result: ok. 4 passed; 0 failed; 0 ignored; 0 measured; 0 filtered 
         ("dotnet test Shop.sln | tail", f"{DOTNET_END}\n{DOTNET_END}", None),
         ("dotnet test -v n | tail -5", "Test Run Successful.\nTotal tests: 4\n     Passed: 4\n Total time: 1 s", None),
         ("dotnet test 2>&1 | tail -20", DOTNET_END, "passed"),
+        ("for p in a b; do dotnet test $p.csproj --no-build; done | tail -5", DOTNET_END, None),
         ("dotnet test gamma/gamma.csproj 2>&1 | tail -5", DOTNET_END, "passed"),
         ("dotnet test --no-build tests/Shop.Tests | tail -5", DOTNET_END, "passed"),
         ("dotnet test | tail -20", f"T.cs(2,23): error CS0103: The name does not exist\n{DOTNET_END}", "failed"),
@@ -243,6 +244,30 @@ def test_a_clean_end_passes_only_if_a_red_run_would_end_otherwise(command, outpu
 def test_a_run_in_which_no_test_ran_has_no_verdict_though_it_exits_0(output):
     call = run("make test", output)
     assert (call.ran_tests, call.tests) == (True, None)
+
+
+NO_DOC_TESTS = CARGO.replace("4 passed", "0 passed")
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "code", "verdict"),
+    [
+        ("set -o pipefail; cargo test 2>&1 | tail -2", NO_DOC_TESTS, 0, "passed"),
+        ("cargo test > out.log 2>&1 && tail -2 out.log", NO_DOC_TESTS, 0, "passed"),
+        ("go test ./...", "?   \tshop\t[no test files]\nfatal error: runtime: out of memory", 2, "failed"),
+        ("dotnet test", "No test is available in a.dll.\nb.csproj : error NU1101: Unable to find package", 1, "failed"),
+        ("pnpm -r test | tail", "a test:   0 passing (1ms)\nb test: SyntaxError\n ELIFECYCLE  Failed.", 0, "failed"),
+        ("set -o pipefail; pytest | tail -1", "2 skipped in 0.01s", 0, None),
+        ("pytest", "1 warning in 0.01s", 5, None),
+    ],
+)
+def test_a_part_with_no_tests_does_not_speak_for_the_whole_run(command, output, code, verdict):
+    assert run(command, output, code).tests == verdict
+
+
+def test_a_logged_stack_is_no_crash_of_mocha():
+    logged = "Error: no cache\n    at async singleRun (/shop/node_modules/mocha/lib/cli/run-helpers.js:1:3)"
+    assert run("npx mocha 2>&1 | tail -30", f"{logged}\n{MOCHA_END}").tests == "passed"
 
 
 def test_go_does_not_pass_a_filter_that_matched_nothing():

@@ -77,6 +77,15 @@ def test_claude_code(home, cli, witness, calls, expected):
     assert verdicts(cli) == expected
 
 
+def test_a_job_whose_last_part_has_no_tests_keeps_the_verdict_of_its_exit_code(home, cli):
+    no_tests = "?   \tshop/docs\t[no test files]"
+    by_transcript(home, cli, [in_background("go test ./..."), polled(GO_SO_FAR, "running"), polled(no_tests)])
+    ended = "<task-id>b1</task-id><tool-use-id>c0</tool-use-id><status>completed</status>"
+    told = lines.says(f"<task-notification>{ended}<summary>It completed (exit code 0)</summary></task-notification>")
+    cli("import", lines.append(home.path / "history" / "s1.jsonl", [told]))
+    assert verdicts(cli) == [("ok", "passed")]
+
+
 def test_codex_live(home, cli):
     used = {"tool_name": "Bash", "tool_use_id": "c1", "turn_id": "t1", "tool_input": {"command": PIPED}}
     home.drop(used | {"hook_event_name": "PostToolUse", "tool_response": RED}, harness="codex")

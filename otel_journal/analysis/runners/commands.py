@@ -71,6 +71,11 @@ def prints_other_files(call: ToolCall) -> bool:
     return any(step["operation"] in _PRINTS and not written.issuperset(step.get("reads", ())) for step in call.steps)
 
 
+def may_show_a_part(call: ToolCall) -> bool:
+    """Whether its output may have come through `tail`, a filter or a file."""
+    return any(step["operation"] in _PRINTS for step in call.steps)
+
+
 def has_other_checks(steps: Sequence[StoredStep]) -> bool:
     return any(step["operation"] in _OTHER_CHECKS for step in steps)
 
@@ -92,8 +97,10 @@ def may_have_cut_a_failure(command: str | None, output: str) -> bool:
 
 def _may_end_clean_when_red(command: str, output: str) -> bool:
     """Whether a run that had failed earlier on could have these last lines too."""
+    if holds_many_runs(command):
+        return True
     if re.search(_DOTNET_PROJECT_PASSED, output):  # Each project of a solution has a summary, and the whole has none.
         return not re.search(_ONE_DOTNET_PROJECT, command)
     if "Test run with " in output and "Executed " not in output:  # Swift Testing runs after XCTest, whatever that said.
         return True
-    return bool(re.match(_ONLY_PASSES, output)) or holds_many_runs(command)
+    return bool(re.match(_ONLY_PASSES, output))

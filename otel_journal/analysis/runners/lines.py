@@ -20,7 +20,6 @@ LINES = {
     "nothing_ran": (
         r"(?:=+ )?no tests ran|NO TESTS RAN|(?:Error: )?No tests? (?:files )?(?:were )?found|No tests executed",
         r"(?:=+ )?\d+ deselected in |No examples found|Ran 0 tests|error: 0 test files matching",
-        r"0 pass(?:ing \(\w+\))?$|[#\u2139] pass 0(?=\n. fail 0)",  # bun, mocha, node
         r"(?:\S*/)?(?:(?:ba|z)?sh|env|timeout|\(eval\)):.{0,80}(?:not found|[Nn]o such file or directory)",
         r"\S*python[\d.]*: No module named|error: Failed to spawn|error: could not find `Cargo.toml`",
         r"(?:npm (?:ERR!|error) |\W{0,2}ERR_PNPM_NO_SCRIPT\W{0,4})Missing script|g?make\S*: \*\*\* No (?:rule|targets)",
@@ -105,13 +104,13 @@ LINES = {
         r"There w(?:as|ere) \d+ (?:failure|error)s?:$|An error occurred inside PHPUnit",
         r"[.SIRWDN]*+[FE][.SIRWDNFE]* +\d+ / \d+ \( *\d+%\)$",  # PHPUnit's progress
         r"(?:PHP )?(?:Fatal|Parse) error: .* in \S+\.php|thrown in \S+\.php on line",
-        r"Exception during run: |at .*/mocha/lib/cli/|# Unhandled error between tests",  # mocha, bun
+        r"Exception during run: |# Unhandled error between tests",  # mocha, bun
         r"The active test run was aborted|Bailed out after \d+ failure",  # dotnet, bun
     ),
-    # An attempt or an assertion failed, and may be made again. It counts only where the summary was cut off.
+    # An attempt or an assertion failed, and the run may yet pass. It counts only where the summary was cut off.
     "attempt": (
         r"\d+\) (?:\[.+\] \u203a )?\S+:\d+:\d+ \u203a |[\u2715-\u2718\u00d7] .* [(\[]?[\d.]+ ?m?s[)\]]?$",
-        r"AssertionError(?: \[ERR_ASSERTION\])?: |(?:[│├] )?Failed asserting that ",
+        r"AssertionError(?: \[ERR_ASSERTION\])?: |(?:[│├] )?Failed asserting that |at .*/mocha/lib/cli/",
     ),
     # Playwright lists failed tests so, but flaky ones too, under a count that `tail` may have cut off.
     "listed": (r"(?:\[.+\] \u203a )?\S+:\d+:\d+ \u203a ",),

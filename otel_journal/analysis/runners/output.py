@@ -49,6 +49,7 @@ def read_output(output: str, length: int, *, takes_hints: bool = False, only_tes
     counts, last_suite = Counter[str](), Counter[str]()
     seen: dict[str, int] = {}  # The meaning of a line → where the last such line is
     ran: int | None = None  # By unittest, whose verdict is on a later line
+    has_summary = False  # Of the whole run, even one that counts nothing
     text = _plain(output, length)
     for found in _pattern().finditer(text):
         meaning = found.lastgroup or ""
@@ -63,6 +64,7 @@ def read_output(output: str, length: int, *, takes_hints: bool = False, only_tes
             meaning = "red" if last_suite["failed"] else "part"
         elif meaning in ("whole", "part", "loaded_tests"):
             counted = _counts(line)
+            has_summary |= meaning == "whole"
             counts.update(counted)
             if meaning == "loaded_tests" and ("files_passed" in seen or counted["failed"]):
                 meaning = "whole"
@@ -93,7 +95,7 @@ def read_output(output: str, length: int, *, takes_hints: bool = False, only_tes
         return Said("passed", *numbers)._replace(is_whole=is_whole)
     # A run exits 0 if its tests were all skipped or filtered out. In a longer output, passes may be out of sight.
     if takes_hints and has_counts and len(output) <= length:
-        return Said("unknown", *numbers)._replace(is_whole=summed_up >= 0)
+        return Said("unknown", *numbers)._replace(is_whole=has_summary or summed_up >= 0)
     return None
 
 
