@@ -62,10 +62,11 @@ class JsonFile:
                 raise self.unusable(f'has a "{key}" that is not an object')
             self.put(copy := dict(parent), inner, value)
             value = copy
-        elif isinstance(value, list) and not isinstance(document.get(key) or [], list):
-            if not value:
+        elif isinstance(value, list | dict) and not isinstance(document.get(key) or value, type(value)):
+            if not value:  # What we would remove is not there.
                 return
-            raise self.unusable(f'has a value for "{key}" that is not a list')
+            shape = "a list" if isinstance(value, list) else "an object"
+            raise self.unusable(f'has a value for "{key}" that is not {shape}')
         if value:
             document[key] = value
         elif document.get(key):

@@ -164,6 +164,7 @@ def test_the_installer_leaves_a_working_environment_alone_if_the_wheel_is_missin
         ("codex/config.toml", "otel = 1"),
         ("gemini-cli/settings.json", "{"),
         ("github-copilot/managed-settings.json", '{"permissions": {"allow": "Read"}}'),
+        ("github-copilot/managed-settings.json", '{"telemetry": "off"}'),
         ("opencode/opencode.json", '{"plugin": "file:///opt/audit.js"}'),
     ],
 )
