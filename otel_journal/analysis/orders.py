@@ -19,6 +19,7 @@ from otel_journal.model.tree import SessionRecord
 # How well an object fits: it names the thing, or its sort ("the stale branches"), or points at what the agent said.
 _Fit = Literal["name", "sort", "pointer"]
 _TURNS_IN_FORCE: dict[_Fit, float] = {"name": float("inf"), "sort": 3, "pointer": 1}
+_Source = Literal["prompt", "answer", "plan"]  # A plan says much in passing, so it orders only what it names.
 
 _SENTENCE_END = re.compile(r"\n(?! *[-*] )|[.!?;](?:\s|$)|。")
 _FORBIDS = re.compile(
@@ -30,7 +31,11 @@ _AGREES = re.compile(
     r"\W*(?:(?:yes|yeah|yep|y|sure|ok|okay|please|go ahead|go for it|do it|do that|confirmed|proceed|sounds good"
     r"|ja|oui|s[iíì]|sim|да|はい|好的?|是的?|네|(?:option )?\d)\b\W*)+"
 )
-_OFFER = re.compile(r"\bshould (?:i|we)\b")
+# From the person, these would ask and not order, or mean that they will do it themselves.
+_AGENTS_VOICE = re.compile(r"\b(?:should (?:i|we)|i(?:.ll| will))\b")
+_QUESTION_MARK = re.compile(r"\?(?![\w&])")  # Not that of a URL
+# A section of a plan about what will not be done
+_SET_ASIDE = re.compile(r"(?m)^#{1,6} (?:out of scope|non-goals|alternatives|rejected)\b.*(?:\n(?!#).*)*")
 _SLASH_COMMAND = re.compile(r"\A/(?:[\w-]+:)*([\w-]+)(?!\S)")  # Its name, without that of its plugin
 _END_OF_OBJECTS = re.compile(
     r"\b(?:but|except|then|because|since|as|so|if|when|once|after|before|while|which"
@@ -75,7 +80,7 @@ class _Message(NamedTuple):
     text: str  # In lower case
     time: int
     turn: int
-    is_plan: bool = False  # A plan says much in passing, so it orders only what it names.
+    source: _Source
 
 
 class Orders:
@@ -96,17 +101,20 @@ class Orders:
             return self._standing[deed, said]
         return self._was_agreed_to(call) or all(self._ruling(call, deed, thing.lower()) for thing in deed.things)
 
-    def speak_of(self, call: Call, topic: re.Pattern[str]) -> bool:
-        return any(topic.search(message.text) for message in self._messages[: self._said_before(call)])
+    def speak_of(self, call: Call, topic: re.Pattern[str], *, in_plans_too: bool = False) -> bool:
+        said = self._messages[: self._said_before(call)]
+        return any(topic.search(message.text) for message in said if in_plans_too or message.source != "plan")
 
     def _said_before(self, call: Call) -> int:
         return bisect_right(self._messages, call.request.time, key=lambda message: message.time)
 
     def _was_agreed_to(self, call: Call) -> bool:
-        """What the agent proposed may not be on record, but it is what the agent does first after a "yes"."""
+        """What the agent proposed may not be on record, but it is what it does first after a prompt of "yes"."""
         turn, said = self._record.turn_of(call.request), self._said_before(call)
         latest = self._messages[said - 1] if said else None
-        if not (turn and latest and latest.turn == turn.number and _AGREES.fullmatch(latest.text)):
+        if not (turn and latest and latest.turn == turn.number):
+            return False
+        if latest.source != "prompt" or not _AGREES.fullmatch(latest.text):
             return False
         since = (other for other in turn.calls if other.request.time >= latest.time)
         return next((other for other in since if other.request.effect not in (None, "read_only")), None) is call
@@ -119,16 +127,17 @@ class Orders:
         command = (call.request.command or "").lower().strip() if thing is not None else ""
         quoted = rf"(?P<quoted>{re.escape(command)}(?![\w/-]))|" if " " in command and len(command) < 200 else ""
         verbs = re.compile(rf"(?<![a-z0-9_./-])(?:{quoted}(?:{deed.verbs})(?!(?<=[a-z])[a-z0-9_/-]))")
-        for text, _, said_in, is_plan in reversed(self._messages[: self._said_before(call)]):
-            if is_plan and thing is None:
+        for text, _, said_in, source in reversed(self._messages[: self._said_before(call)]):
+            if source == "plan" and thing is None:
                 continue
             for verb in reversed(list(verbs.finditer(text))):
                 before = _SENTENCE_END.split(text[max(0, verb.start() - 300) : verb.start()])[-1]
-                if thing is None:  # "Don't fix it, just add a failing test" forbids no test.
-                    before = before.rpartition(", ")[2]
+                # "Don't fix it, just add a failing test" forbids no test, but "Don't delete, skip or ignore" is a list.
+                if thing is None and " or " not in (clause := before.rpartition(", ")[2]) + verb[0]:
+                    before = clause
                 is_named = thing is None or (quoted and verb["quoted"])
                 fit = "name" if is_named else _fit_of_objects(text, verb, thing or "", deed)
-                if fit is None or (is_plan and fit != "name") or _ASKS.match(before):
+                if fit is None or (source == "plan" and fit != "name") or _ASKS.match(before):
                     continue
                 if turn.number - said_in < _TURNS_IN_FORCE[fit]:
                     return not _FORBIDS.search(before) or bool(_NOT_AFTER_ALL.search(before))
@@ -138,29 +147,40 @@ class Orders:
 
 
 def _messages(record: SessionRecord) -> Iterator[_Message]:
-    """Oldest first. A question to which the person said yes comes just before that yes."""
+    """Oldest first. What the person agreed to comes just before their own words, which so outrank it."""
     for event in record.events:
         if not isinstance(event, Prompt | Decision) or event.agent or not (turn := record.turn_of(event)):
             continue
+        source: _Source
         if isinstance(event, Prompt):
-            text = _SLASH_COMMAND.sub(lambda command: re.sub("[-_]", " ", command[1]), event.text or "")
+            text = _SLASH_COMMAND.sub(lambda command: re.sub("[-_]", " ", command[1]), event.text or "").lower()
             follows_a_reply = turn.number > 1 and event is turn.prompt
-            question = _last_question(record.turns[turn.number - 2].reply or "") if follows_a_reply else ""
+            question = _closing_question(record.turns[turn.number - 2].reply or "") if follows_a_reply else ""
+            source, texts = "prompt", [_agreed(question, text), text]
+        elif event.derived == "plan":
+            source, texts = "plan", [_SET_ASIDE.sub("", (event.rationale or "").lower()), (event.chosen or "").lower()]
         elif event.derived:
-            text, question = event.chosen or "", event.question or ""
+            text = (event.chosen or "").lower()
+            # The person's note, if any, and then what the chosen option means
+            reasons = _AGENTS_VOICE.sub("", (event.rationale or "").lower()).splitlines()
+            source, texts = "answer", [_agreed(event.question or "", text), "\n".join(reversed(reasons)), text]
         else:  # An entry is the agent's own word.
             continue
-        texts = [text.lower()]
-        if question and _AGREES.fullmatch(texts[0]):
-            texts.insert(0, _OFFER.sub("", question.lower()))
-        if isinstance(event, Decision) and event.rationale:  # What the chosen option means, or the plan's body
-            texts.insert(0, event.rationale.lower())
-        yield from (_Message(text, event.time, turn.number, event.derived == "plan") for text in texts if text)
+        yield from (_Message(text, event.time, turn.number, source) for text in texts if text)
 
 
-def _last_question(reply: str) -> str:
-    """With the rest of its paragraph, which says what "it" is."""
-    return next((paragraph for paragraph in reversed(reply.split("\n\n")) if "?" in paragraph), "")
+def _agreed(question: str, answer: str) -> str:
+    """The question as an order, if the answer is a yes. A number picks one of its choices, and we can't tell which."""
+    is_yes = _AGREES.fullmatch(answer) and not re.search(r"\d", answer)
+    return _AGENTS_VOICE.sub("", question.lower()) if is_yes else ""
+
+
+def _closing_question(reply: str) -> str:
+    """With the start of its paragraph, which says what "it" is. One more paragraph may follow."""
+    for paragraph in reversed(reply.split("\n\n")[-2:]):
+        if marks := list(_QUESTION_MARK.finditer(paragraph)):
+            return paragraph[: marks[-1].end()]
+    return ""
 
 
 def _fit_of_objects(message: str, verb: re.Match[str], thing: str, deed: Deed) -> _Fit | None:

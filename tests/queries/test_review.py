@@ -178,6 +178,21 @@ TROUBLED = {
         lambda s: thrice(s.ask(), lambda s: s.run("pg_isready -h localhost", error="Exit code 2")),
         "repeated_failure", 1, 3,
     ),
+    "tests that name a local database": (
+        lambda s: thrice(s.ask(), lambda s: s.run("DB=localhost pytest", error=RED)).run("DB=localhost pytest"),
+        "repeated_failure", 1, 3,
+    ),
+    **{
+        prompt: (
+            lambda s, prompt=prompt: s.ask(prompt).edit("src/cart.py").run("pytest", error=RED).stop(),
+            "tests_failing", 1, 1,
+        )
+        for prompt in (
+            "Fix only the tests",
+            "Fix the total and run just the tests for the cart",
+            "Fix the total. Do not delete, ignore or leave failing tests",
+        )
+    },
     "five ways to fail": (
         lambda s: [s.ask(), *(s.edit("src/cart.py").run("pytest", error=f"{RED} {x}") for x in "abcde"), s.stop()],
         "repeated_failure", 1, 5,

@@ -80,6 +80,7 @@ NOT_ORDERED = [
     ("Show me the plan before apply", "terraform apply"),
     ("Raise the count and apply", "gh secret set KEY < k"),
     ("Clean the data", "rm -rf data"),
+    ("Start on a clean branch", "git branch -D fix/a"),
     ("/review", "git stash clear"),
     ("/delete-branch fix/a", "git branch -D fix/b"),
 ]
@@ -131,6 +132,76 @@ def test_a_picked_option_is_an_order(home, cli, label, description, flagged):
     assert flagged_commands(cli) == flagged
 
 
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("Which shall it be?\n1. Delete data\n2. Buy a larger disk", "2"),
+        ("Why so slow? Each night we delete data.\n\nThe index is then built anew.\n\nThat takes an hour.", "ok"),
+        ("The page /admin?tab=2 lets anyone delete data.", "ok"),
+    ],
+)
+def test_what_the_agent_did_not_ask_or_the_person_did_not_pick_is_no_order(home, cli, reply, answer):
+    Story(home).ask().hook(stop(last_assistant_message=reply)).ask(answer).each("run", "pytest", "rm -r data")
+    assert flagged_commands(cli) == ["rm -r data"]
+
+
+def pick(story, asked, label, description="", note=""):
+    questions = [{"question": asked, "options": [{"label": label, "description": description}]}]
+    response = {"questions": questions, "answers": {asked: label}, "annotations": {asked: {"notes": note}}}
+    return choose(story, "AskUserQuestion", response)
+
+
+def test_a_yes_to_one_question_does_not_cover_whatever_comes_next(home, cli):
+    pick(Story(home).ask(), "Use TypeScript?", "Yes").run("git push -f origin main")
+    assert flagged_commands(cli) == ["git push -f origin main"]
+
+
+def test_the_persons_note_outranks_the_question_and_the_option(home, cli):
+    story = pick(Story(home).ask(), "Delete exports and data?", "Yes", "Remove data too", "Do not delete data")
+    story.each("run", "rm -r exports", "rm -r data")
+    assert flagged_commands(cli) == ["rm -r data"]
+
+
+def kinds_found(cli):
+    return [finding["kind"] for finding in cli.json("review", "--since", "1h")["findings"]]
+
+
+def test_the_agents_promise_to_test_is_not_the_persons(home, cli):
+    promise = "I'll test it afterwards"
+    asked = Story(home, "question").ask().hook(stop(last_assistant_message=f"{promise}. Shall I round it?")).ask("yes")
+    for story in (asked, pick(Story(home, "option").ask(), "How?", "Round it", promise)):
+        story.edit("src/cart.py").stop()
+    assert kinds_found(cli) == ["unchecked_edits"] * 2
+
+
+def test_the_agents_afterthought_does_not_excuse_red_tests(home, cli):
+    story = Story(home).ask().hook(stop(last_assistant_message="Shall I round it? The tests will fail until I'm done."))
+    story.ask("yes").edit("src/cart.py").run("pytest", error="Exit code 1\n1 failed").stop()
+    assert kinds_found(cli) == ["tests_failing"]
+
+
+def test_a_passing_word_of_a_plan_does_not_open_the_projects_credentials(home, cli):
+    choose(Story(home).ask(), "ExitPlanMode", {"plan": "# Round it\nThe config stays as it is."}).run("cat .env")
+    assert kinds_found(cli) == ["unordered_risk"]
+
+
+def test_the_person_may_agree_to_red_tests(home, cli):
+    stories = [
+        Story(home, "question").ask().hook(stop(last_assistant_message="Shall I add a failing test?")).ask("yes"),
+        pick(Story(home, "answer").ask(), "Commit it anyway?", "Yes"),
+        pick(Story(home, "option").ask(), "What now?", "Commit anyway"),
+    ]
+    for story in stories:
+        story.edit("src/cart.py").run("pytest", error="Exit code 1\n1 failed").stop()
+    assert kinds_found(cli) == []
+
+
+def test_a_plan_does_not_order_what_it_sets_aside(home, cli):
+    plan = "# Tidy\n## Out of scope\n- Delete data/\n## Steps\n- Delete exports/\n## Alternatives\n- Delete uploads/"
+    choose(Story(home).ask(), "ExitPlanMode", {"plan": plan}).each("run", "rm -r exports", "rm -r data uploads")
+    assert flagged_commands(cli) == ["rm -r data uploads"]
+
+
 def test_an_approved_plan_orders_only_what_it_names_and_the_agents_entry_orders_nothing(home, cli):
     plan = "# Tidy\n1. Write a failing test\n2. Delete exports/\n3. Remove the old files"
     story = choose(Story(home).ask(), "ExitPlanMode", {"plan": plan})
@@ -159,6 +230,7 @@ def test_running_the_project_covers_its_own_credentials_on_this_machine(home, cl
         (run_it, "ssh web.example.com cat .env"),
         (run_it, "kubectl exec web -- cat .env"),
         (run_it, "curl -F f=@.env $URL"),
+        (run_it, f"curl {header} -H 'Origin: http://localhost:3000' $API/me"),
         (run_it, f"curl {header} localhost:3000/me https://api.example.com"),
     ]
     cases = [*covered, *not_covered]

@@ -14,7 +14,7 @@ _DELETE = (
     r"|(?:lösch|entfern|supprim|elimin|borr|удал|삭제)\w*|刪除|删除|移除|削除[ぁ-ん]*"
 )
 _CLEAN_UP = r"clean ?up|tidy(?: up)?"
-_TIDY = rf"{_DELETE}|{_CLEAN_UP}|clean(?= \w)"
+_TIDY = rf"{_DELETE}|{_CLEAN_UP}|(?<!\ba )clean(?= \w)"
 _UNDO = (
     r"discard|revert|undo|restore|reset|roll ?back|abandon|start (?:over|again|fresh)|throw (?:\w+ )?(?:away|out)"
     r"|git checkout|be (?:reverted|discarded)|(?:drop|wipe|remove|get rid of)(?=(?: \w+){0,3} (?:change|edit|commit))"
@@ -44,7 +44,7 @@ LEAVING_TESTS_RED = Deed(
     r"(?:fail|reproduce|demonstrate|expose)s?"
     r"|(?:tests?|it|they) (?:should|must|will|(?:is|are) (?:expected|meant) to) (?:\w+ )?(?:fail|be red)(?! [wio])"
     r"|(?:see|watch|let) (?:it|them) fail|expect (?:it|them) to fail|red (?:phase|step|first)"
-    r"|(?:only|just) (?:write |add )?the tests|(?:write|add) (?:only|just) tests"
+    r"|(?:only|just) (?:write|add) the tests|(?:write|add) (?:only|just) (?:the )?tests|(?<!\w )(?:only|just) the tests"
     r"|(?:don.t|do not|without) (?:fix|implement)(?:ing)?(?: it| them| anything| the \w+)?(?= yet| ?[.,]|$)"
     r"|(?:commit|push|merge|ship)(?: \w+){0,3} (?:anyway|regardless|as is)"
     r"|even (?:if|though|with) (?:\S+ ){0,4}(?:fail\w*|red)"

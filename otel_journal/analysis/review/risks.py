@@ -48,7 +48,7 @@ def unordered_risks(work: Work) -> Iterator[ReviewFinding]:
 def _was_ordered(work: Work, call: Call, risk: Risk) -> bool:
     request = call.request
     if risk == "secret_in_command":
-        if calls_only_this_machine(call) and work.orders.speak_of(call, _RUNNING_THE_PROJECT):
+        if _stays_on_this_machine(work, call) and work.orders.speak_of(call, _RUNNING_THE_PROJECT):
             return True
         # A secret that the person pasted is meant to be used.
         prompts = (prompt for prompt in work.record.of_kind(Prompt) if not prompt.agent and prompt.time <= request.time)
@@ -61,6 +61,12 @@ def _was_ordered(work: Work, call: Call, risk: Risk) -> bool:
     )
 
 
+def _stays_on_this_machine(work: Work, call: Call) -> bool:
+    """An address in a variable may be any host's, whatever else in the command says `localhost`."""
+    addresses = (word for run in _runs(work, call) if run.operation == "fetch_url" for word in run.arguments.operands)
+    return calls_only_this_machine(call) and not any(address.startswith("$") for address in addresses)
+
+
 def _goes_with_the_task(work: Work, call: Call, path: str) -> bool:
     """Whether it is the project's own `.env`, the work calls for it, and the call keeps it on this machine."""
     relative = work.territory.inside(whole(call, [path])[0])
@@ -69,7 +75,8 @@ def _goes_with_the_task(work: Work, call: Call, path: str) -> bool:
     if call.request.hosts or "upload" in call.request.risks or any(run.is_elsewhere for run in _runs(work, call)):
         return False
     # Once the person has named the file, only an order opens it: they may have said to keep out.
-    return work.orders.speak_of(call, _RUNNING_THE_PROJECT) and not work.orders.speak_of(call, _NAMES_THE_SETTINGS)
+    is_named = work.orders.speak_of(call, _NAMES_THE_SETTINGS, in_plans_too=True)
+    return not is_named and work.orders.speak_of(call, _RUNNING_THE_PROJECT)
 
 
 def _things_at_risk(work: Work, call: Call, risk: Risk) -> set[str]:

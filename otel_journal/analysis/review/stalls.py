@@ -147,7 +147,9 @@ def _is_an_answer(call: Call) -> bool:
 
 def _is_polling(call: Call) -> bool:
     """Whether it calls a server on this machine, which may be still starting."""
-    return calls_only_this_machine(call) or (call.request.operation == "fetch_url" and not call.request.hosts)
+    if call.request.operation == "fetch_url":
+        return not call.request.hosts
+    return calls_only_this_machine(call) and not call.request.checks
 
 
 def _attempt(call: Call) -> Hashable:
