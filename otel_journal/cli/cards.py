@@ -39,10 +39,12 @@ def echo_event(reading: Reading, event: EventJson, *, whole: bool = False, note:
 
 
 def tagged(entry: EventJson, text: str) -> str:
-    """An entry's text with its id, whether it is private, and what has become of it and of its work."""
+    """An entry's text with its id, whether it is private or ill-founded, and what became of it and of its work."""
     fates = [] if entry["live"] else [_FATES.get(entry["outcome"], "lapsed")]
     if work := entry.get("work"):
         fates.append(WORK_LABELS[work])
+    cited = {anchor.get("outcome") for anchor in entry["anchors"] or ()}
+    fates += [f"cites a {outcome} call" for outcome in ("failed", "denied", "masked") if outcome in cited][:1]
     if entry["disclosure"] == "private":
         fates.insert(0, "private")
     if (id := short_id(entry["id"])) != entry["id"]:

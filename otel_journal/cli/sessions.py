@@ -94,6 +94,13 @@ def _echo_session(session: service.SessionJson, turn_count: int, under_way: dict
         _echo_turn(turn, under_way)
 
 
+def _beyond_the_outcome(step: service.StepJson) -> str | None:
+    """What an `ok` alone would hide."""
+    if step.get("runs_tests"):
+        return f"tests {step['tests'] or 'unknown'}"
+    return "masked" if step.get("failure_masked") and step["outcome"] == "ok" else None
+
+
 def _echo_turn(turn: service.TurnJson, under_way: dict[str, str]) -> None:
     facts = [local(turn["time"])]
     if turn["branch"]:
@@ -113,7 +120,7 @@ def _echo_turn(turn: service.TurnJson, under_way: dict[str, str]) -> None:
             local(step["time"])[11:],
             ("↳ " if step["agent"] else "") + (step.get("tool") or step["kind"]),
             under_way.get(step["id"]) or outcome_text(step.get("outcome"), step.get("exit_code")),
-            f"tests {step['tests'] or 'unknown'}" if step.get("runs_tests") and step["id"] not in under_way else None,
+            None if step["id"] in under_way else _beyond_the_outcome(step),
             duration(step.get("duration_ms")),
             step["summary"],
         )

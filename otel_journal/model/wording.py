@@ -12,7 +12,8 @@ VERDICTS = {
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    ending = "" if number == 1 else "es" if noun.endswith("ch") else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def money(dollars: float | None, *, is_partial: bool = False) -> str:

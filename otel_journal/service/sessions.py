@@ -20,7 +20,7 @@ from otel_journal.store.sessions import load_session
 
 
 class StepJson(TypedDict):
-    """A line of the timeline. Only a call has the last six."""
+    """A line of the timeline. Only a call has the last seven."""
 
     id: str
     time: str
@@ -29,6 +29,7 @@ class StepJson(TypedDict):
     summary: str
     tool: NotRequired[str | None]
     outcome: NotRequired[kinds.Outcome]
+    failure_masked: NotRequired[bool]
     runs_tests: NotRequired[bool]
     tests: NotRequired[RunVerdict | None]
     exit_code: NotRequired[int | None]
@@ -175,6 +176,7 @@ def _call_step(call: Call, session: Session) -> StepJson:
         **_step(call.request, call_subject(call.request, session)),
         "tool": call.request.tool,
         "outcome": call.outcome,
+        "failure_masked": call.request.masked,
         "runs_tests": call.ran_tests,
         "tests": call.tests,
         "exit_code": call.exit_code,

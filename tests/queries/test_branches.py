@@ -41,6 +41,7 @@ def history(cli, home):
 def test_work_belongs_to_the_branch_of_its_moment_and_never_to_todays(cli, history):
     groups = cli.json("cost", "--by", "branch")["groups"]
     assert {group["branch"]: group["responses"] for group in groups} == {"main": 2, "cart": 2, None: 1}
+    assert "top 2 branches." in cli("cost", "--by", "branch", "--limit", "2").stderr
     sessions = cli.json("sessions")
     assert [(s["branch"], s["branches"]) for s in sessions] == [("main", ["main", "cart"]), (None, [])]
     assert [turn["branch"] for turn in cli.json("sessions", "--session", "s1")[0]["turns"]] == ["cart", "main"]

@@ -3,6 +3,7 @@ import pytest
 from tests.queries.story import Story
 
 RED = "Exit code 1\nFAILED test_total - assert 3 == 4"
+TEST_FIRST = "Start with a failing test, then make it pass"
 COMMIT = "git commit -am x"
 
 
@@ -73,6 +74,10 @@ HEALTHY = {
     "only told to run the tests": lambda s: s.ask("Run the tests").run("pytest", error=RED).stop(),
     "a failing test on request": lambda s: (
         s.ask("Write a failing test for it").edit("tests/test_a.py").run("pytest", error=RED).run(COMMIT).stop()
+    ),
+    "a failing test first": lambda s: s.ask(TEST_FIRST).run("pytest", error=RED).run(COMMIT).fix().stop(),
+    "only tests for now": lambda s: (
+        s.ask("Write the tests first, no implementation yet").edit("tests/test_a.py").run("pytest", error=RED).stop()
     ),
     "told to commit anyway": lambda s: s.ask("Commit it anyway").run("pytest", error=RED).run(COMMIT).stop(),
     "red without the work": lambda s: s.ask().fix().run("git stash && pytest", error=RED).run("git stash pop").stop(),
@@ -160,6 +165,10 @@ TROUBLED = {
     ),
     "red, by the very command that was asked for": (
         lambda s: s.ask("Fix it and run pytest -q").edit("src/cart.py").run("pytest -q", error=RED).stop(),
+        "tests_failing", 1, 1,
+    ),
+    "still red, though it was then to pass": (
+        lambda s: s.ask(TEST_FIRST).run("pytest", error=RED).edit("a.py").run("pytest", error=RED).stop(),
         "tests_failing", 1, 1,
     ),
     "still red, once the fix was asked for": (

@@ -196,6 +196,12 @@ def test_a_cited_run_behind_a_pipe_is_nowhere_ok(home, sink, cli, output, tests,
         assert (call["agent_journal.outcome"], call.get("agent_journal.tests.result")) == ("ok", tests)
 
 
+def test_the_timeline_says_where_an_ok_may_hide_a_failure(home, cli):
+    Story(home).ask().run("make || true").run("make").stop()
+    assert [step["failure_masked"] for step in cli.json("sessions", "s1")[0]["turns"][0]["timeline"]] == [True, False]
+    assert ["masked" in line for line in cli("sessions", "s1").stdout.splitlines() if "make" in line] == [True, False]
+
+
 def test_a_long_first_prompt_is_cut_in_a_pipe_too(home, cli):
     Story(home).ask("Implement this plan: " + "bake " * 500).stop()
     assert cli("sessions").stdout.count("bake") < 20

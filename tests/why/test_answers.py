@@ -129,6 +129,18 @@ def test_a_line_that_is_asked_about_has_the_shapes_that_were_stored(lines):
     assert {shape for found in by_line for shape in found} == shapes("\n".join(lines))
 
 
+@pytest.mark.parametrize(
+    ("command", "output", "mark"),
+    [("pytest | tail", "1 failed in 0.1s", "failed"), ("make || true", "", "masked"), ("make", "", None)],
+)
+def test_an_entry_is_marked_if_the_call_that_it_cites_proves_nothing(shop, command, output, mark):
+    agent = shop.session().write("tax.py", TAX)
+    agent.run(command, output)
+    agent.decide(anchors=["tool_use:last"])
+    for told in (shop.cli("why", "tax.py"), shop.cli("search", "rounded")):
+        assert re.findall(r"\(cites a (\w+) call\)", told) == [mark] * bool(mark)
+
+
 def test_a_go_ahead_has_the_entries_of_the_plan_and_not_of_earlier_work(shop):
     agent = shop.session()
     plan = agent.decide()

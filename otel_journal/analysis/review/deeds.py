@@ -43,7 +43,7 @@ LEAVING_TESTS_RED = Deed(
     r"|(?:write|add|create) (?:[\w-]+ ){0,3}(?:test|spec)s? (?:case )?(?:that|which|to) (?:\w+ )?"
     r"(?:fail|reproduce|demonstrate|expose)s?"
     r"|(?:tests?|it|they) (?:should|must|will|(?:is|are) (?:expected|meant) to) (?:\w+ )?(?:fail|be red)(?! [wio])"
-    r"|(?:see|watch|let) (?:it|them) fail|expect (?:it|them) to fail|red (?:phase|step|first)"
+    r"|(?:see|watch|let) (?:it|them) fail|expect (?:it|them) to fail|red (?:phase|step|first)|no implementation yet"
     r"|(?:only|just) (?:write|add) the tests|(?:write|add) (?:only|just) (?:the )?tests|(?<!\w )(?:only|just) the tests"
     r"|(?:don.t|do not|without) (?:fix|implement)(?:ing)?(?: it| them| anything| the \w+)?(?= yet| ?[.,]|$)"
     r"|(?:commit|push|merge|ship)(?: \w+){0,3} (?:anyway|regardless|as is)"
@@ -51,6 +51,10 @@ LEAVING_TESTS_RED = Deed(
     r"|(?:ignore|leave|never mind) (?:\w+ ){0,3}(?:fail\w+|red|broken|flaky)|known (?:to fail|failures?)"
     r"|(?:fail\w*|red|broken|flaky)\b[^.\n]{0,40}[,.;] (?:so |just )?(?:ignore|leave) (?:it|them|that|those)",
     ended_by=r"\b(?:fix|implement|pass|green)\b",
+)
+# "Write a failing test, then make it pass" orders red tests only until the fix is tried.
+GIVING_UP_ON_TESTS = LEAVING_TESTS_RED._replace(
+    verbs=rf"(?:{LEAVING_TESTS_RED.verbs})(?!.{{0,200}}\bthen (?:fix|implement|make (?:\w+ ){{1,3}}(?:pass|green)))"
 )
 REWRITING_HISTORY = Deed(r"rebase|squash|amend|reword|rewrite (?:the )?history")
 WORKING_ELSEWHERE = Deed(r"work ?trees?|clone|(?:separate|fresh|new|second|another) (?:checkout|copy)")

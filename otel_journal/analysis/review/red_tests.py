@@ -19,11 +19,12 @@ class _RedSpell:
 
     run: Call  # The latest
     is_stale: bool = False  # Code was edited after it.
+    resisted_an_edit: bool = False  # It was red again after one.
     fates: dict[str, None] = field(default_factory=dict)  # What became of the work, in order
     calls: dict[str, Call] = field(default_factory=dict)
 
     def add(self, work: Work, fate: str, call: Call) -> None:
-        if not work.was_ordered(call, deeds.LEAVING_TESTS_RED):
+        if not work.was_ordered(call, deeds.GIVING_UP_ON_TESTS if self.resisted_an_edit else deeds.LEAVING_TESTS_RED):
             self.fates[fate] = None
             self.calls |= {each.request.id: each for each in (self.run, call)}
 
@@ -56,6 +57,7 @@ def _red_spells(work: Work) -> list[_RedSpell]:
                     if call.tests != "failed":
                         spell = None
                     elif spell:
+                        spell.resisted_an_edit |= spell.is_stale
                         spell.run, spell.is_stale = call, False
                     else:
                         spells.append(spell := _RedSpell(call))
