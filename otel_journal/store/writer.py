@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
-import msgspec
-
 from otel_journal.model import kinds
 from otel_journal.model.clock import SECOND
 from otel_journal.model.event import CLI, HOOK, TRANSCRIPT, Event
@@ -46,10 +44,8 @@ _TURN_ENDINGS = (kinds.TurnEnd, kinds.Interrupt, kinds.ApiFailure)
 _ENDINGS = (*_TURN_ENDINGS, kinds.SubagentStop, kinds.SessionEnd)
 _NUMBERS = re.compile(r"0x[0-9a-f]+|[0-9]+")
 _ANY_TEXT = {"type": "string", "class": "metadata", "max": 4096}
-
-
-def _encode(value: object) -> str:
-    return msgspec.json.encode(value).decode()
+# Not msgspec, which is quicker but would have to be loaded while an agent waits for `record`
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 def _turn_end_fields(schema: Schema, keeps_replies: bool) -> dict[str, Field]:
