@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
-from otel_journal.analysis.git_hooks import hooks_checked
 from otel_journal.analysis.runners import commands
-from otel_journal.analysis.runners.output import LONG_TAIL, SHORT_TAIL, Said, read_output
 from otel_journal.model.calls import Call
 from otel_journal.model.event import CLI, INFERRED
 from otel_journal.model.kinds import ToolCall, ToolResult
 from otel_journal.store.calls import with_endings
 from otel_journal.store.connection import Store
 from otel_journal.store.observations import newest_in_session
+
+if TYPE_CHECKING:
+    from otel_journal.analysis.runners.output import Said
 
 _LOGS = (".log", ".out", ".output", ".txt")
 # How far back the run behind a log is looked for
@@ -36,6 +38,10 @@ class Verdicts:
 
     def returned(self, result: ToolResult) -> None:
         """Gives the result of a run its verdict, and notes one that may show an earlier run's output."""
+        # Imported late, since `record` has no results, and an agent waits for it.
+        from otel_journal.analysis.git_hooks import hooks_checked
+        from otel_journal.analysis.runners.output import SHORT_TAIL, read_output
+
         output = result.output or result.error or result.summary
         if not isinstance(output, str) or result.witnesses == CLI or result.outcome == "denied":
             return
@@ -82,8 +88,10 @@ class Verdicts:
         return None
 
 
-def _said(run: Call, printer: ToolCall, output: str) -> Said | None:
+def _said(run: Call, printer: ToolCall, output: str) -> "Said | None":
     """What the output says of the run. `printer` is the call that showed it: the run itself, or a later one."""
+    from otel_journal.analysis.runners.output import LONG_TAIL, SHORT_TAIL, read_output
+
     request, by_exit = run.request, run.exit_tells
     length = LONG_TAIL if request.tests and by_exit is None else SHORT_TAIL
     only_tests = not commands.has_other_checks(request.steps)
@@ -100,7 +108,7 @@ def _said(run: Call, printer: ToolCall, output: str) -> Said | None:
     return said
 
 
-def _note(result: ToolResult, said: Said | None) -> None:
+def _note(result: ToolResult, said: "Said | None") -> None:
     if said:
         result.tests_result = said.verdict
         result.tests_passed, result.tests_failed, result.tests_skipped = said.passed, said.failed, said.skipped
