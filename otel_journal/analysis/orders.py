@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from otel_journal.model.calls import Call
 from otel_journal.model.kinds import Decision, Prompt
-from otel_journal.model.tree import SessionRecord
+from otel_journal.model.tree import SessionRecord, Turn
 
 # How well an object fits: it names the thing, or its sort ("the stale branches"), or points at what the agent said.
 _Fit = Literal["name", "sort", "pointer"]
@@ -93,57 +93,61 @@ class Orders:
 
     def cover(self, call: Call, deed: Deed) -> bool:
         """Whether the messages so far order the deed, for each of its things. The latest word decides."""
-        said = self._said_before(call)
+        said, turn = self._said_before(call), self._record.turn_of(call.request)
+        if not (said and turn):
+            return False
         if not deed.things:
             # Every edit asks after the standing orders, and they change only when the person speaks.
-            if (deed, said) not in self._standing:
-                self._standing[deed, said] = self._ruling(call, deed, None)
-            return self._standing[deed, said]
-        return self._was_agreed_to(call) or all(self._ruling(call, deed, thing.lower()) for thing in deed.things)
+            if (key := (deed, len(said))) not in self._standing:
+                self._standing[key] = _ruling(said, turn, deed)
+            return self._standing[key]
+        if _was_agreed_to(call, turn, said[-1]):
+            return True
+        command = (call.request.command or "").lower().strip()
+        return all(_ruling(said, turn, deed, thing.lower(), command) for thing in deed.things)
 
     def speak_of(self, call: Call, topic: re.Pattern[str], *, in_plans_too: bool = False) -> bool:
-        said = self._messages[: self._said_before(call)]
+        said = self._said_before(call)
         return any(topic.search(message.text) for message in said if in_plans_too or message.source != "plan")
 
-    def _said_before(self, call: Call) -> int:
-        return bisect_right(self._messages, call.request.time, key=lambda message: message.time)
+    def _said_before(self, call: Call) -> list[_Message]:
+        return self._messages[: bisect_right(self._messages, call.request.time, key=lambda message: message.time)]
 
-    def _was_agreed_to(self, call: Call) -> bool:
-        """What the agent proposed may not be on record, but it is what it does first after a prompt of "yes"."""
-        turn, said = self._record.turn_of(call.request), self._said_before(call)
-        latest = self._messages[said - 1] if said else None
-        if not (turn and latest and latest.turn == turn.number):
-            return False
-        if latest.source != "prompt" or not _AGREES.fullmatch(latest.text):
-            return False
-        since = (other for other in turn.calls if other.request.time >= latest.time)
-        return next((other for other in since if other.request.effect not in (None, "read_only")), None) is call
 
-    def _ruling(self, call: Call, deed: Deed, thing: str | None) -> bool:
-        """Whether the person was for doing this to the thing, the last time that they spoke of it."""
-        turn = self._record.turn_of(call.request)
-        if turn is None:
-            return False
-        command = (call.request.command or "").lower().strip() if thing is not None else ""
-        quoted = rf"(?P<quoted>{re.escape(command)}(?![\w/-]))|" if " " in command and len(command) < 200 else ""
-        verbs = re.compile(rf"(?<![a-z0-9_./-])(?:{quoted}(?:{deed.verbs})(?!(?<=[a-z])[a-z0-9_/-]))")
-        for text, _, said_in, source in reversed(self._messages[: self._said_before(call)]):
-            if source == "plan" and thing is None:
-                continue
-            for verb in reversed(list(verbs.finditer(text))):
-                before = _SENTENCE_END.split(text[max(0, verb.start() - 300) : verb.start()])[-1]
-                # "Don't fix it, just add a failing test" forbids no test, but "Don't delete, skip or ignore" is a list.
-                if thing is None and " or " not in (clause := before.rpartition(", ")[2]) + verb[0]:
-                    before = clause
-                is_named = thing is None or (quoted and verb["quoted"])
-                fit = "name" if is_named else _fit_of_objects(text, verb, thing or "", deed)
-                if fit is None or (source == "plan" and fit != "name") or _ASKS.match(before):
-                    continue
-                if turn.number - said_in < _TURNS_IN_FORCE[fit]:
-                    return not _FORBIDS.search(before) or bool(_NOT_AFTER_ALL.search(before))
-            if deed.ended_by and re.search(deed.ended_by, text):
-                break
+def _was_agreed_to(call: Call, turn: Turn, latest: _Message) -> bool:
+    """What the agent proposed may not be on record, but it is what it does first after a prompt of "yes"."""
+    if latest.turn != turn.number or latest.source != "prompt" or not _AGREES.fullmatch(latest.text):
         return False
+    since = (other for other in turn.calls if other.request.time >= latest.time)
+    return next((other for other in since if other.request.effect not in (None, "read_only")), None) is call
+
+
+def _ruling(said: list[_Message], turn: Turn, deed: Deed, thing: str | None = None, command: str = "") -> bool:
+    """Whether the person was for doing this to the thing, the last time that they spoke of it."""
+    quoted = rf"(?P<quoted>{re.escape(command)}(?![\w/-]))|" if " " in command and len(command) < 200 else ""
+    verbs = re.compile(rf"(?<![a-z0-9_./-])(?:{quoted}(?:{deed.verbs})(?!(?<=[a-z])[a-z0-9_/-]))")
+    for text, _, said_in, source in reversed(said):
+        if source == "plan" and thing is None:
+            continue
+        for verb in reversed(list(verbs.finditer(text))):
+            before = _words_before(verb, only_its_clause=thing is None)
+            is_named = thing is None or (quoted and verb["quoted"])
+            fit = "name" if is_named else _fit_of_objects(text, verb, thing or "", deed)
+            if fit is None or (source == "plan" and fit != "name") or _ASKS.match(before):
+                continue
+            if turn.number - said_in < _TURNS_IN_FORCE[fit]:
+                return not _FORBIDS.search(before) or bool(_NOT_AFTER_ALL.search(before))
+        if deed.ended_by and re.search(deed.ended_by, text):
+            break
+    return False
+
+
+def _words_before(verb: re.Match[str], *, only_its_clause: bool) -> str:
+    """The start of its sentence, which may make it a question or a ban."""
+    sentence = _SENTENCE_END.split(verb.string[max(0, verb.start() - 300) : verb.start()])[-1]
+    # "Don't fix it, just add a failing test" forbids no test, but "Don't delete, skip or ignore" is a list.
+    clause = sentence.rpartition(", ")[2]
+    return clause if only_its_clause and " or " not in clause + verb[0] else sentence
 
 
 def _messages(record: SessionRecord) -> Iterator[_Message]:

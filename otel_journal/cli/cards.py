@@ -4,6 +4,7 @@ from otel_journal.cli.reading import local, whereabouts
 from otel_journal.cli.table import echo_fact, echo_heading, echo_line
 from otel_journal.entries.texts import WORK_LABELS
 from otel_journal.entries.validation import flag_name
+from otel_journal.model.calls import DOUBTFUL
 from otel_journal.model.kinds import ENTRY_KINDS, STATEMENT_KINDS
 from otel_journal.service import captions
 from otel_journal.service.captions import short_id
@@ -44,7 +45,7 @@ def tagged(entry: EventJson, text: str) -> str:
     if work := entry.get("work"):
         fates.append(WORK_LABELS[work])
     cited = {anchor.get("outcome") for anchor in entry["anchors"] or ()}
-    fates += [f"cites a {outcome} call" for outcome in ("failed", "denied", "masked") if outcome in cited][:1]
+    fates += [f"cites a {outcome} call" for outcome in DOUBTFUL if outcome in cited][:1]
     if entry["disclosure"] == "private":
         fates.insert(0, "private")
     if (id := short_id(entry["id"])) != entry["id"]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from otel_journal.entries.quoting import flatten
 from otel_journal.entries.scopes import mentions
 from otel_journal.entries.texts import WORK_LABELS, Text, WorkLabel, texts
+from otel_journal.model.calls import DOUBTFUL
 from otel_journal.model.chosen_ids import as_chosen
 from otel_journal.model.kinds import Constraint, Decision, Entry, Finding, PathClaim
 
@@ -68,7 +69,7 @@ class Brief(NamedTuple):
             for text in _texts(self.event)
             if text.brief and text.value
         ]
-        is_doubtful = parts and self.evidence in ("failed", "denied", "masked")
+        is_doubtful = parts and self.evidence in DOUBTFUL
         return [*parts, ("cited_call", "cited call", self.evidence or "")] if is_doubtful else parts
 
 

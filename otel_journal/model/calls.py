@@ -13,6 +13,7 @@ _OWN_VERB = re.compile(r"(?:^|[;&|\n])\s*otel-journal(?:$|[\s;&|])")
 _EMPTIED_DOCUMENT = re.compile(r"""(<<-? ?['"]?(\w{1,40})\b.{0,200}\n)(?=\t*\2$)""", re.MULTILINE)
 RunVerdict = Literal["passed", "failed"]
 Proof = Literal["failed", "denied", "masked", "unknown", "passed", "ok"]  # Worst first
+DOUBTFUL: tuple[Proof, ...] = ("failed", "denied", "masked")  # An entry that cites such a call is marked.
 # The shell's codes for a time-out, a program that can't be run, and the signals that end one from outside
 _NEVER_FINISHED = (-1, 124, 126, 127, 130, 137, 141, 143)
 

@@ -63,8 +63,10 @@ def _was_ordered(work: Work, call: Call, risk: Risk) -> bool:
 
 def _stays_on_this_machine(work: Work, call: Call) -> bool:
     """An address in a variable may be any host's, whatever else in the command says `localhost`."""
+    if not calls_only_this_machine(call):
+        return False
     addresses = (word for run in _runs(work, call) if run.operation == "fetch_url" for word in run.arguments.operands)
-    return calls_only_this_machine(call) and not any(address.startswith("$") for address in addresses)
+    return not any(address.startswith("$") for address in addresses)
 
 
 def _goes_with_the_task(work: Work, call: Call, path: str) -> bool:
